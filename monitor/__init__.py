@@ -1,0 +1,1 @@
+"""botcanary: test conversations with a production chatbot, on a schedule."""

@@ -1,0 +1,1 @@
+"""Turns conversations, and other tools' tests, into cases."""

@@ -1,0 +1,1 @@
+"""One file a protocol: open a conversation, send a message, get a Reply."""

@@ -1,0 +1,147 @@
+"""The base of every model that users write in YAML."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any, ClassVar, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    GetJsonSchemaHandler,
+    ModelWrapValidatorHandler,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import CoreSchema, InitErrorDetails, PydanticCustomError
+
+Location = tuple[str | int, ...]
+
+_EXPECTED = {
+    "string_type": "text",
+    "list_type": "a list (each item starts with `- `)",
+    "tuple_type": "a list (each item starts with `- `)",
+    "dict_type": "keys with values",
+    "model_type": "keys with values",
+    "int_type": "a whole number",
+    "int_parsing": "a whole number",
+    "float_type": "a number",
+    "float_parsing": "a number",
+    "bool_type": "true or false",
+    "bool_parsing": "true or false",
+}
+
+
+class Model(BaseModel):
+    """Strict about keys, and immutable. A field's `description` is its user manual."""
+
+    # Built on first use, so that a command pays only for the models that the files contain.
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        defer_build=True,
+        allow_inf_nan=False,
+        hide_input_in_errors=True,
+    )
+
+    # The field that a bare value fills: `tool: refund` is `tool: {name: refund}`.
+    shorthand: ClassVar[str | None] = None
+
+    @classmethod
+    def is_shorthand(cls, value: object) -> bool:
+        return not isinstance(value, dict | cls)
+
+    @classmethod
+    def written_keys(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _read_as_written(cls, value: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        short = cls.shorthand is not None and cls.is_shorthand(value)
+        try:
+            return handler({cls.shorthand: value} if short else value)
+        except ValidationError as error:
+            found = _explain(error, cls.written_keys())
+            raise invalid((where[1:] if short else where, why) for where, why in found) from None
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        generated = handler(schema)
+        full = handler.resolve_ref_schema(generated)
+        if cls.shorthand and "properties" in full:
+            forms = [dict(full), full["properties"][cls.shorthand]]
+            full.clear()
+            full["anyOf"] = forms
+        return generated
+
+
+def invalid(problems: Iterable[tuple[Location, str]]) -> ValidationError:
+    """An error for a validator to raise, to report several problems or one further inside."""
+    details = [
+        InitErrorDetails(
+            type=PydanticCustomError("explained", "{why}", {"why": why}), loc=where, input=None
+        )
+        for where, why in problems
+    ]
+    return ValidationError.from_exception_data("configuration", details)
+
+
+def explain(error: ValidationError) -> list[tuple[Location, str]]:
+    """Each problem's place, and its cause in a user's words."""
+    return _explain(error, [])
+
+
+def closest(name: str, known: Iterable[str]) -> str | None:
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    matches = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.65)
+    return by_folded[matches[0]] if matches else None
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    """'unknown key `conditons`; did you mean `conditions`?'"""
+    known = list(known)
+    if likely := closest(name, known):
+        return f"unknown {what} `{name}`; did you mean `{likely}`?"
+    listed = ", ".join(known[:30]) + (", ..." if len(known) > 30 else "")
+    return f"unknown {what} `{name}`" + (f"; known here: {listed}" if known else "")
+
+
+def _explain(error: ValidationError, keys: list[str]) -> list[tuple[Location, str]]:
+    errors = error.errors()
+    extra = [str(e["loc"][-1]) for e in errors if e["type"] == "extra_forbidden"]
+    misspelt = {closest(key, keys) for key in extra}
+    found = []
+    for each in errors:
+        where, kind = each["loc"], each["type"]
+        name = next((part for part in reversed(where) if isinstance(part, str)), "")
+        subject = f"`{name}` " if name else ""
+        if kind == "explained":
+            why = each["msg"]
+        elif kind == "extra_forbidden":
+            why = unknown("key", name, keys)
+        elif kind == "missing":
+            if name in misspelt:
+                continue
+            why = f"{subject}is missing"
+        elif kind == "value_error":
+            why = str(each["ctx"]["error"])
+        elif kind in _EXPECTED:
+            why = f"{subject}needs {_EXPECTED[kind]}, not {_describe(each['input'])}"
+            if kind == "string_type" and isinstance(each["input"], dict | list):
+                why += "; put it in quotes if it is meant as text"
+        elif kind in ("too_short", "string_too_short") and not each["input"]:
+            why = f"{subject}is empty"
+        else:
+            why = subject + each["msg"].removeprefix("Input ")
+        found.append((where, why))
+    return found
+
+
+def _describe(value: object) -> str:
+    if isinstance(value, dict):
+        return "keys with values"
+    if isinstance(value, list):
+        return "a list"
+    return f"`{value}`" if value else "an empty value"

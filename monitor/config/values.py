@@ -1,0 +1,128 @@
+"""Value types that many settings share."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, WithJsonSchema
+
+from monitor.config.model import unknown
+
+T = TypeVar("T")
+
+_JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
+_JSON_WORDS = {"true": True, "false": False, "null": None}
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604800}
+_DURATION_PART = r"(\d+(?:\.\d+)?)\s*(ms|s|min|m|h|d|w)\s*"
+_MAX_DURATION = 3650 * 86400
+
+
+class Plain(str):
+    """A scalar written without quotes: text that may also stand for a number, boolean or null."""
+
+    __slots__ = ()
+
+    def typed(self) -> Any:
+        """What the text means as JSON, where JSON reads it as something other than text."""
+        if self.lower() in _JSON_WORDS:
+            return _JSON_WORDS[self.lower()]
+        number = _JSON_NUMBER.fullmatch(self)
+        if number and math.isfinite(float(self)):
+            return float(self) if number[2] or number[3] else int(self)
+        return str(self)
+
+
+@dataclass
+class Origin:
+    """The validation context: where a file lies, and which other files its values name."""
+
+    folder: Path
+    files: set[Path] = field(default_factory=set)
+
+
+def as_json(value: Any) -> Any:
+    """A written value with JSON's own numbers, booleans and null."""
+    if isinstance(value, dict):
+        return {key: as_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [as_json(item) for item in value]
+    return value.typed() if isinstance(value, Plain) else value
+
+
+def parse_duration(text: object) -> float:
+    """Seconds, from `30s`, `5m` or `1h30m`."""
+    if isinstance(text, int | float):
+        return float(text)
+    written = str(text).strip().lower()
+    if written == "0":
+        return 0.0
+    if not re.fullmatch(f"(?:{_DURATION_PART})+", written):
+        raise ValueError(f"`{text}` is not a duration; write it like 500ms, 30s, 5m, 1h30m or 7d")
+    parts = re.findall(_DURATION_PART, written)
+    seconds = sum(float(amount) * _SECONDS[unit] for amount, unit in parts)
+    if seconds > _MAX_DURATION:
+        raise ValueError(f"`{text}` is longer than the limit of ten years")
+    return seconds
+
+
+def format_duration(seconds: float) -> str:
+    """A duration for people: `250ms`, `1.5s`, `4m`, `1h30m`."""
+    if 0 < seconds < 0.9995:
+        return f"{seconds * 1000:.0f}ms"
+    if seconds < 59.95:
+        return f"{round(seconds, 1):g}s"
+    rest, parts = round(seconds), []
+    for unit in ("d", "h", "m", "s"):
+        amount, rest = divmod(rest, int(_SECONDS[unit]))
+        if amount or parts:
+            parts.append(f"{amount}{unit}" if amount else "")
+    return "".join(parts[:2])
+
+
+def _name(text: str) -> str:
+    if not text.strip() or len(text) > 200 or not text.isprintable():
+        raise ValueError("a name is 1 to 200 printable characters on one line")
+    return text
+
+
+def _time_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(unknown("time zone", name, sorted(available_timezones()))) from None
+    return name
+
+
+def _relative(path: Path, info: ValidationInfo) -> Path:
+    folder = info.context.folder if isinstance(info.context, Origin) else Path()
+    return folder / path.expanduser()
+
+
+def _watched(path: Path, info: ValidationInfo) -> Path:
+    if isinstance(info.context, Origin):
+        info.context.files.add(path)
+    if not path.is_file():
+        raise ValueError(f"there is no file `{path}`")
+    return path
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Duration = Annotated[
+    float, BeforeValidator(parse_duration), WithJsonSchema({"type": "string", "title": "duration"})
+]
+Name = Annotated[str, AfterValidator(_name)]
+Text = Annotated[str, Field(min_length=1)]
+TimeZone = Annotated[str, AfterValidator(_time_zone)]
+Json = Annotated[Any, BeforeValidator(as_json)]
+# Relative to the file that names it.
+RelativePath = Annotated[Path, AfterValidator(_relative)]
+# Must exist; the daemon reloads when it changes.
+ExistingFile = Annotated[RelativePath, AfterValidator(_watched)]
+# A list, where a single item may be written bare.
+OneOrMore = Annotated[list[T], BeforeValidator(_listed, json_schema_input_type=Any)]

@@ -1,0 +1,1 @@
+"""The LLM client and its budget, the judge and the generated user."""

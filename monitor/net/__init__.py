@@ -1,0 +1,1 @@
+"""The one owner of HTTP: TLS, proxies, access, deadlines, size limits and error reasons."""

@@ -1,0 +1,1 @@
+"""Reads monitor.yaml and its suites into one validated whole."""

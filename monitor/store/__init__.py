@@ -1,0 +1,1 @@
+"""State and history in SQLite or PostgreSQL."""

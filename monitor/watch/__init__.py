@@ -1,0 +1,1 @@
+"""One watched run: claim, play, detect, follow up, commit."""
