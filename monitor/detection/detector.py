@@ -1,0 +1,111 @@
+"""The detector's entry points. Pure: they change the states in place and are told the time.
+
+Read both states, call one of these, and store the states and the `Decision` in one transaction.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from monitor.detection import acceptance, changes, incidents, judge_drift, reruns, weighing
+from monitor.detection.decisions import Decision, FollowUps, Source
+from monitor.detection.findings import findings
+from monitor.detection.state import BotState, SuiteState
+from monitor.detection.watched import Installation, WatchedSuite
+from monitor.records.incidents import ChangeEvent, Resolution
+from monitor.records.plays import Play
+
+
+def observe(
+    bot: BotState,
+    state: SuiteState,
+    suite: WatchedSuite,
+    installation: Installation,
+    plays: Sequence[Play],
+    source: Source,
+    now: float,
+) -> Decision:
+    """Take in a batch of one suite's plays, which ended at `now`.
+
+    Edited and removed cases of this suite are noticed here, and due reminders are given.
+    """
+    plays = [play for play in plays if play.case in suite.by_name]
+    weighing.weigh(bot, state, suite, installation, plays, source, now)
+    decision = Decision(changes=changes.track(bot, state, suite, plays, source))
+    _conclude(bot, state, suite, installation, decision, now)
+    incidents.remind(bot, suite, decision, now)
+    return decision
+
+
+def observe_rejudged(
+    bot: BotState,
+    state: SuiteState,
+    suite: WatchedSuite,
+    installation: Installation,
+    still_good: Mapping[str, bool | None],
+    now: float,
+) -> Decision:
+    """Take the answer to a `Rejudge`.
+
+    For each play id: True if the judge still passes it, False if it now rejects it, None if it
+    could not answer. Leave out a play that is no longer stored.
+    """
+    judge_drift.take_answers(state, suite, still_good, now)
+    decision = Decision()
+    _conclude(bot, state, suite, installation, decision, now)
+    return decision
+
+
+def follow_ups(bot: BotState, state: SuiteState, suite: WatchedSuite) -> FollowUps:
+    """What is pending for a suite, from the stored state alone. Changes nothing.
+
+    Doing what it asks and observing the result, over and over, comes to an end.
+    """
+    return FollowUps(reruns.wanted(bot, state, suite), judge_drift.wanted(state))
+
+
+def accept(
+    bot: BotState,
+    state: SuiteState,
+    suite: WatchedSuite,
+    installation: Installation,
+    cases: Iterable[str],
+    now: float,
+) -> Decision:
+    """Take the present level of these cases as normal, and release them from their incidents.
+
+    Raises `acceptance.NotAcceptable`, with a message for the user and nothing changed, for a
+    case that is unknown, has not fallen, or never passes.
+    """
+    acceptance.accept(state, suite, list(cases))
+    decision = Decision()
+    _conclude(bot, state, suite, installation, decision, now, Resolution.ACCEPTED)
+    return decision
+
+
+def reconcile(bot: BotState, suites: Iterable[WatchedSuite], now: float) -> Decision:
+    """Close what is no longer configured as removed. Call it for every stored bot after a load.
+
+    `suites` are all of this bot's suites: none, if the bot itself is gone. The caller deletes
+    the `SuiteState` of a suite that is gone. The decision has no follow-ups.
+    """
+    decision = Decision()
+    incidents.drop_removed(bot, {suite.name: suite for suite in suites}, decision, now)
+    return decision
+
+
+def note_change(bot: BotState, change: ChangeEvent) -> None:
+    """Remember a change made known from outside, a `mark`, for alerts whose onset is near it."""
+    changes.remember(bot, change)
+
+
+def _conclude(
+    bot: BotState,
+    state: SuiteState,
+    suite: WatchedSuite,
+    installation: Installation,
+    decision: Decision,
+    now: float,
+    resolution: Resolution = Resolution.RECOVERED,
+) -> None:
+    found = findings(bot, state, suite, installation, now)
+    incidents.update(bot, suite, found, resolution, decision, now)
+    decision.follow_ups = follow_ups(bot, state, suite)

@@ -1,0 +1,200 @@
+"""What the detector remembers. Stored as JSON, so every field has a default.
+
+Outside this package, start from `SuiteState()` and `BotState()`, and read them only through
+`standing.py` and `BotState.incidents`.
+"""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from monitor.records.incidents import ChangeEvent, Incident
+
+
+class Phase(StrEnum):
+    BUILDING = "building"  # some evidence
+    CONFIRMING = "confirming"  # enough for a suspicion, which fresh plays must bear out
+    CONFIRMED = "confirmed"
+
+
+@dataclass(slots=True)
+class Count:
+    bad: float = 0
+    plays: float = 0
+
+
+@dataclass(slots=True)
+class Onset:
+    """Where a case began to look wrong."""
+
+    since: float = 0.0
+    good_at: float | None = None
+    first_bad_play: str | None = None
+    last_good_play: str | None = None
+
+
+@dataclass(slots=True)
+class Excursion:
+    """A stretch of plays that looks worse than the baseline."""
+
+    onset: Onset = field(default_factory=Onset)
+    phase: Phase = Phase.BUILDING
+    scores: list[float] = field(default_factory=list)  # log-likelihood ratios, one for each drop
+    seen: Count = field(default_factory=Count)
+    last_bad: bool = False
+    abrupt: bool = False  # if it is dismissed it was a blip, and is not learned
+    fresh_from: float = 0.0
+    # Once confirmed:
+    recovery: float = 0.0
+    recovering: Count = field(default_factory=Count)  # the plays behind `recovery`
+    bad_at: float = 0.0
+    longest_lull: float = 0.0
+
+
+@dataclass(slots=True)
+class Track:
+    """How often one symptom usually shows, and the evidence that it now shows more often."""
+
+    bad: float = 0
+    plays: float = 0
+    # Scheduled plays that are learned only once nothing is suspect.
+    held_bad: int = 0
+    held_plays: int = 0
+    limit: float = 1.0  # the rate that the baseline may never rise above
+    accepted: float = 0.0  # a rate that a person has called normal
+    excursion: Excursion | None = None
+
+
+@dataclass(slots=True)
+class Spread:
+    """Evidence of a small drop over a whole suite."""
+
+    excursion: Excursion = field(default_factory=Excursion)
+    expected_bad: float = 0.0  # among the plays seen, by the baselines
+    cases: dict[str, Onset] = field(default_factory=dict)  # those that showed the symptom
+    counts: dict[str, Count] = field(default_factory=dict)
+    rounds: int = 0  # of reruns, since the last scheduled run
+
+
+class JudgeCheck(StrEnum):
+    ASKED = "asked"
+    SILENT = "silent"  # asked several times, with no answer
+    STEADY = "steady"
+    DRIFTED = "drifted"
+
+
+@dataclass(slots=True)
+class Answer:
+    """A case's latest answer, to tell a cached copy from a fresh one."""
+
+    digest: int = 0
+    passed: bool = True
+    latency: float = 0.0
+    first_at: float = 0.0
+    last_at: float = 0.0
+    counted_at: float = 0.0
+    copied: bool = False  # the latest play was too quick to be anything but a copy
+
+
+@dataclass(slots=True)
+class Level:
+    """The usual size of a measure, as a logarithm."""
+
+    mean: float = 0.0
+    plays: int = 0
+
+
+@dataclass(slots=True)
+class Variants:
+    """The values that something usually takes, such as a bot's model."""
+
+    seen_at: dict[str, float] = field(default_factory=dict)
+    latest: str = ""
+    since: float = 0.0  # when `latest` took over
+    streak: int = 0
+    switches: int = 0
+    samples: int = 0
+    reported: str = ""
+
+
+@dataclass(slots=True)
+class Habits:
+    """What a case's conversations usually look like."""
+
+    tools: Variants = field(default_factory=Variants)
+    latency: Level = field(default_factory=Level)
+    length: Level = field(default_factory=Level)
+    shapes: dict[str, Variants] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class CaseState:
+    fingerprint: str = ""
+    wrong: Track = field(default_factory=Track)
+    errors: Track = field(default_factory=Track)
+    undecided: Track | None = None
+    erroring: bool = False  # in its latest scheduled play
+    leak: Onset | None = None  # a critical case has failed
+    leak_count: Count | None = None
+    reruns: int = 0  # since the last scheduled run
+    good_plays: list[str] = field(default_factory=list)  # the latest before any suspicion
+    good_at: float | None = None
+    judged_failure: bool = False  # only the judge objected to its latest failure
+    judge_check: JudgeCheck | None = None
+    answer: Answer | None = None
+    habits: Habits | None = None
+
+
+@dataclass(slots=True)
+class Repeat:
+    """How long one answer lasted: seen again after `held` seconds, and gone after `gone`."""
+
+    at: float = 0.0
+    held: float = 0.0
+    gone: float = 0.0
+
+
+@dataclass(slots=True)
+class Shift:
+    """Runs in a row in which a measure lay far from its usual level, on the same side."""
+
+    runs: int = 0
+    since: float = 0.0
+    total: float = 0.0
+
+
+@dataclass(slots=True)
+class SuiteState:
+    """One for each (bot, suite)."""
+
+    cases: dict[str, CaseState] = field(default_factory=dict)
+    runs: int = 0
+    played_at: float = 0.0  # when the latest batch ended
+    wrong_spread: Spread | None = None
+    error_spread: Spread | None = None
+    down: Track = field(default_factory=Track)  # counts batches in which most plays erred
+    down_cases: dict[str, Onset] = field(default_factory=dict)
+    rejudge_at: float = 0.0
+    unanswered_rejudges: int = 0
+    repeats: list[Repeat] = field(default_factory=list)
+    cache_lifetime: float = 0.0  # as noticed from `repeats`
+    shifts: dict[str, Shift] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Tally:
+    """A suite's latest scheduled run."""
+
+    at: float = 0.0
+    answered: int = 0
+    errors: int = 0
+
+
+@dataclass(slots=True)
+class BotState:
+    """One for each bot, shared by its suites."""
+
+    incidents: list[Incident] = field(default_factory=list)  # the open ones
+    resolved: list[Incident] = field(default_factory=list)  # those that a relapse would reopen
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    changes: list[ChangeEvent] = field(default_factory=list)  # the latest few
+    identity: dict[str, Variants] = field(default_factory=dict)
