@@ -1,0 +1,34 @@
+"""The shop behind the demo bot, and the switches that make either of them drift."""
+
+from dataclasses import dataclass
+
+_FIRST_ADDRESS = {"street": "Lindenweg 1", "zip": "04109", "city": "Leipzig"}
+_ORDERS = {"4711": "shipped", "4712": "processing", "4713": "delivered"}
+
+
+@dataclass(slots=True)
+class Drift:
+    model: bool = False  # another model: it claims to change an address, but calls no tool
+    backend: bool = False  # the order API renames `status`, which the bot still looks for
+    outage: bool = False  # the chat answers 503
+
+
+class Backend:
+    def __init__(self, drift: Drift) -> None:
+        self._drift = drift
+        self._addresses: dict[str, dict[str, str]] = {}
+
+    def address(self, customer: str) -> dict[str, str]:
+        return self._addresses.get(customer, _FIRST_ADDRESS)
+
+    def update_address(self, customer: str, address: dict[str, str]) -> None:
+        self._addresses[customer] = address
+
+    def reset_address(self, customer: str) -> None:
+        self._addresses.pop(customer, None)
+
+    def get_order(self, order_id: str) -> dict[str, str]:
+        if order_id not in _ORDERS:
+            return {"error": "not_found"}
+        field = "state" if self._drift.backend else "status"
+        return {"order_id": order_id, field: _ORDERS[order_id]}
