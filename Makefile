@@ -1,6 +1,7 @@
-# Needs only Python 3.11+ and make. Everything else comes from uv.lock, into .uv/ and .venv/.
+# Needs only Python 3.11+ and make. Everything else comes from uv.lock, through a private uv.
 PYTHON ?= python3
-UV := .uv/bin/uv
+UV_VENV := .ci/.venv
+UV := $(UV_VENV)/bin/uv
 RUN := $(UV) run --frozen
 export UV_PYTHON_DOWNLOADS := never
 
@@ -39,6 +40,5 @@ benchmark: $(UV) ## Measure speed and detection
 	$(RUN) python -m tests.benchmarks $(ARGS)
 
 $(UV):
-	$(PYTHON) -m venv .uv
-	echo '*' > .uv/.gitignore
-	.uv/bin/python -m pip install --quiet --disable-pip-version-check 'uv>=0.14,<0.15'
+	$(PYTHON) -m venv $(UV_VENV)
+	$(UV_VENV)/bin/python -m pip install --quiet --disable-pip-version-check 'uv>=0.14,<0.15'
