@@ -21,7 +21,7 @@ GROUPED_FIXTURES = {"kubernetes", "llama_server", "rasa_server"}
 SLOW_FIXTURES = GROUPED_FIXTURES | {"alertmanager", "page", "private_postgres", "prometheus"}
 
 
-@pytest.hookimpl(tryfirst=True)  # before `-m` and xdist read the marks
+@pytest.hookimpl(tryfirst=True)  # before `-m` reads the marks
 def pytest_collection_modifyitems(items):
     for item in items:
         used = set(item.fixturenames)

@@ -24,7 +24,7 @@ _TOPICS = {
         r"returns?|refunds?|send \w+( \w+)? back|rück(gabe|send)\w*|retoure\w*|"
         r"zurück(geben|schicken|senden)"
     ),
-    "faq_hours": _words(r"open|opening|hours|(ö|oe)ffnungszeit\w*|geöffnet|erreichbar"),
+    "faq_hours": _words(r"you open|opening|your hours|(ö|oe)ffnungszeit\w*|geöffnet|erreichbar"),
     "address_change": _words(
         r"\w*ad+res+\w*|mov(e|ed|ing)|relocat\w+|new (place|flat|apartment|home|house)|"
         r"\w*anschrift|umge?zog\w*|umzug\w*|umzieh\w+|ziehen?( \w+){0,3} um|neue wohnung"
@@ -40,8 +40,8 @@ _SMALL_TALK = {
 _ANSWERS = {
     "affirm": _words(
         r"y|yes|yeah|yep|yup|sure|ok|okay|correct|right|exactly|perfect|confirm\w*|go ahead|do it|"
-        r"(looks|sounds) good|no problem|ja+|jo|jep|genau|richtig|korrekt|klar|gerne?|bestätig\w+|"
-        r"(stimmt|passt)(?! (so |leider )?nicht)"
+        r"(looks|sounds) good|no problem|please do(?! not)|ja+|jo|jep|genau|richtig|korrekt|klar|"
+        r"gerne?|bestätig\w+|(stimmt|passt)(?! (so |leider )?nicht)"
     ),
     "deny": _words(r"n|no|nope|not|\w+n['’]t|wrong|incorrect|nein|nee?|nö|nicht|falsch"),
 }
@@ -69,16 +69,18 @@ _SLOTS = {
     "street": [
         _words(rf"(?P<value>{_WORD} ?{_KIND} ?{_HOUSE})"),
         _words(rf"(?P<value>{_HOUSE}(?: {_WORD}){{1,2}} (?:street|st|road|rd|avenue|ave|lane))"),
+        _words(rf"(?P<value>{_HOUSE} {_WORD}{_KIND})"),
         _words(rf"(?P<value>(?:(?:am|im|(?:an|auf|unter) de[mnr]) )?{_WORD} {_HOUSE}),? {_ZIP}"),
     ],
     "zip": [_words(rf"(?P<value>{_ZIP})")],
     "city": [
         _words(rf"(?:city|town|stadt|ort)(?: is| ist|:) {_CITY}"),
         _words(rf"{_ZIP},? (?:in )?{_CITY}"),
-        _words(rf"[0-9],? in {_CITY}"),
-        _words(rf"[0-9][a-z]?, {_CITY},? {_ZIP}"),
+        _words(rf"(?:{_HOUSE}|{_ZIP}),? in {_CITY}"),
+        _words(rf"(?:{_HOUSE}|\w{{1,40}}{_KIND}), {_CITY},? {_ZIP}"),
     ],
 }
+_OLD_ADDRESS = _words(rf"(?:from|von) [^0-9]{{1,60}}{_HOUSE},? {_ZIP}.{{0,60}}? (?:to|nach|in die)")
 _BARE_CITY = re.compile(rf"(?:(?:it['’]?s|it is|in) )*{_CITY}\W*", re.IGNORECASE)
 
 
@@ -104,7 +106,7 @@ def understand(message: str) -> Meaning:
         small_talk=_first_matching(_SMALL_TALK, text),
         answer=_answer(text),
         language=_language(text),
-        slots=_slots(text),
+        slots=_slots(_OLD_ADDRESS.sub("", text)),
         bare_city=_capitalized(bare_city["value"]) if bare_city else None,
     )
 
