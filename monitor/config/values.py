@@ -74,7 +74,8 @@ def format_duration(seconds: float) -> str:
         return f"{seconds * 1000:.0f}ms"
     if seconds < 59.95:
         return f"{round(seconds, 1):g}s"
-    rest, parts = round(seconds), []
+    rest = round(seconds)
+    parts: list[str] = []
     for unit in ("d", "h", "m", "s"):
         amount, rest = divmod(rest, int(_SECONDS[unit]))
         if amount or parts:

@@ -1,5 +1,6 @@
 """How a play can end, and why."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 
 
@@ -8,6 +9,13 @@ class Outcome(StrEnum):
     FAIL = "fail"
     ERROR = "error"
     INCONCLUSIVE = "inconclusive"
+
+
+def pass_ratio(totals: Mapping[Outcome, int]) -> float | None:
+    """Inconclusive plays are left out. None when nothing was decided."""
+    passed = totals.get(Outcome.PASS, 0)
+    decided = passed + totals.get(Outcome.FAIL, 0) + totals.get(Outcome.ERROR, 0)
+    return passed / decided if decided else None
 
 
 class Reason(StrEnum):

@@ -1,7 +1,7 @@
 """What was said in a conversation, and what came of it. Times are Unix seconds."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from monitor.records.outcomes import Outcome, Reason
@@ -105,6 +105,10 @@ class Play:
     @property
     def outcome(self) -> Outcome:
         return self.reason.outcome
+
+    def as_json(self) -> dict[str, Any]:
+        """For orjson, which serialises the records inside."""
+        return {"outcome": self.outcome} | {f.name: getattr(self, f.name) for f in fields(self)}
 
     def exchanges(self) -> Iterator[Exchange]:
         return (exchange for turn in self.turns for exchange in turn.exchanges)

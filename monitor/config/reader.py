@@ -1,0 +1,157 @@
+"""YAML to dicts, lists and text, with every scalar kept as it was typed."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import yaml
+
+from monitor.config.values import Plain
+
+MAX_DEPTH = 64
+MAX_ALIASED_VALUES = 1_000_000
+
+Loader = yaml.CBaseLoader
+
+_CUT_BY_COMMENT = re.compile(rb" #[A-Za-z-]*[0-9]")
+_HINTS = {
+    "mapping values are not allowed": "put quotes around text that holds `: `",
+    "unknown escape character": "put a pattern or a path in single quotes",
+    "cannot start any token": "indent with spaces, not tabs, and quote text that starts with @ % `",
+    "tab character": "indent with spaces, not tabs",
+    "alphabetic or numeric character": "put quotes around text that starts with * or &",
+    "expected key": "check the indentation, and that quotes enclose the whole value",
+    "expected '-' indicator": "check the indentation",
+    "expected ',' or": "inside { } and [ ], quote text that holds , ? : { } [ or ]",
+    "UTF-8": "save the file as UTF-8",
+}
+
+
+class YamlError(Exception):
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+class YamlReader:
+    """Builds values from the parser's events, so that limits apply before anything is expanded."""
+
+    def __init__(self, source: bytes) -> None:
+        self.problems: list[tuple[int, str]] = []  # those that reading can go on after
+        self._source = source
+        self._next: Callable[[], Any] = Loader(source).get_event
+        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._size = 0
+        self._aliased = 0
+        self._lines = source.splitlines() if _CUT_BY_COMMENT.search(source) else None
+
+    def read(self) -> Any:
+        """The document's value; None for a file with no content."""
+        try:
+            self._next()
+            if isinstance(self._next(), yaml.StreamEndEvent):
+                return None
+            value = self._value(self._next(), 0)
+            self._next()
+            while isinstance(start := self._next(), yaml.DocumentStartEvent):
+                if getattr(self._next(), "value", None) != "":
+                    raise _at(start, "a second document starts here; keep one a file")
+                self._next()
+        except yaml.MarkedYAMLError as error:
+            quoted = error.context and "quoted" in error.context
+            mark = error.context_mark if quoted else error.problem_mark
+            raise _not_yaml(mark.line + 1 if mark else 1, str(error.problem)) from None
+        except yaml.reader.ReaderError as error:
+            raise _not_yaml(
+                self._source.count(b"\n", 0, error.position) + 1, error.reason
+            ) from None
+        return value
+
+    def _value(self, event: Any, depth: int) -> Any:
+        kind = type(event)
+        if kind is yaml.AliasEvent:
+            return self._alias(event, depth)
+        if event.tag and event.tag != "tag:yaml.org,2002:str":
+            self._note(event, f"`{event.tag}` is read as a YAML tag; put the text in quotes")
+        size_before = self._size
+        value: Any
+        if kind is yaml.ScalarEvent:
+            self._size += 1 + len(event.value) // 64
+            value = event.value if event.style or event.tag else Plain(event.value)
+            if self._lines and not event.style:
+                self._check_comment(event, self._lines)
+        elif depth >= MAX_DEPTH:
+            raise _at(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
+        else:
+            self._size += 1
+            build = self._mapping if kind is yaml.MappingStartEvent else self._sequence
+            value = build(depth + 1)
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._size - size_before, _height(value)
+        return value
+
+    def _sequence(self, depth: int) -> list[Any]:
+        items = []
+        while type(event := self._next()) is not yaml.SequenceEndEvent:
+            items.append(self._value(event, depth))
+        return items
+
+    def _mapping(self, depth: int) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        while type(event := self._next()) is not yaml.MappingEndEvent:
+            is_scalar = type(event) is yaml.ScalarEvent
+            key = event.value if is_scalar and not event.anchor else self._value(event, depth)
+            value = self._value(self._next(), depth)
+            if not isinstance(key, str):
+                raise _at(event, 'put quotes around a value that starts with {{, as in "{{ x }}"')
+            if key == "<<" and is_scalar and not event.style:
+                for source in value if isinstance(value, list) else [value]:
+                    if not isinstance(source, dict):
+                        raise _at(event, "`<<` merges keys with values, such as `<<: *defaults`")
+                    merged = source | merged
+            elif key in own:
+                self._note(event, f"`{key}` is given twice here; join the two, or remove one")
+            else:
+                own[key] = value
+        return merged | own if merged else own
+
+    def _alias(self, event: Any, depth: int) -> Any:
+        if event.anchor not in self._anchors:
+            raise _at(event, f"no anchor `&{event.anchor}` ends above; if this is text, quote it")
+        value, size, height = self._anchors[event.anchor]
+        self._size += size
+        self._aliased += size
+        if self._aliased > MAX_ALIASED_VALUES:
+            raise _at(event, f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values")
+        if depth + height > MAX_DEPTH:
+            raise _at(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
+        return value
+
+    def _check_comment(self, event: Any, lines: list[bytes]) -> None:
+        end = event.end_mark
+        line = lines[end.line].decode("utf-8-sig", "replace") if end.line < len(lines) else ""
+        if _CUT_BY_COMMENT.match(line[end.column :].encode()):
+            self._note(
+                event,
+                f"YAML ends this value at `{event.value}` and takes the rest as a comment; "
+                "put the text in quotes, or a space after the #",
+            )
+
+    def _note(self, event: Any, message: str) -> None:
+        self.problems.append((event.start_mark.line + 1, message))
+
+
+def _height(value: Any) -> int:
+    if isinstance(value, str):
+        return 0
+    return 1 + max(map(_height, value.values() if isinstance(value, dict) else value), default=0)
+
+
+def _at(event: Any, message: str) -> YamlError:
+    return YamlError(event.start_mark.line + 1, message)
+
+
+def _not_yaml(line: int, cause: str) -> YamlError:
+    hint = next((f"; {hint}" for sign, hint in _HINTS.items() if sign in cause), "")
+    return YamlError(line, f"not valid YAML: {cause}{hint}")
