@@ -1,0 +1,91 @@
+"""Reading a response within the limits on its size and nesting."""
+
+import zlib
+from collections.abc import AsyncIterator
+from typing import Any
+
+import httpx
+import orjson
+
+from monitor.records.outcomes import PlayError, Reason
+
+MAX_JSON_DEPTH = 100
+_MAX_QUOTE = 64 * 1024
+
+
+class Response:
+    def __init__(self, response: httpx.Response, limit: int) -> None:
+        self.status = response.status_code
+        self.headers = response.headers
+        self.body = b""  # once `read` has returned
+        self._response = response
+        self._limit = limit
+
+    async def chunks(self) -> AsyncIterator[bytes]:
+        """The body as it arrives, decompressed."""
+        encoding = self.headers.get("content-encoding", "identity").lower()
+        if encoding not in ("identity", "gzip", "deflate"):
+            raise PlayError(Reason.REPLY_SHAPE, "the response has an unknown encoding", encoding)
+        inflater = zlib.decompressobj(zlib.MAX_WBITS | 32) if encoding != "identity" else None
+        room = on_wire = self._limit
+        assert isinstance(self._response.stream, httpx.AsyncByteStream)
+        async for chunk in self._response.stream:
+            on_wire -= len(chunk)
+            data = inflater.decompress(chunk, room + 1) if inflater else chunk
+            room -= len(data)
+            if min(room, on_wire) < 0:
+                raise PlayError(
+                    Reason.REPLY_SIZE,
+                    f"the response is larger than `max_reply_size` ({self._limit:,} bytes)",
+                )
+            yield data
+
+    async def read(self) -> bytes:
+        self.body = b"".join([chunk async for chunk in self.chunks()])
+        return self.body
+
+    @property
+    def text(self) -> str:
+        return self.body.decode(self._response.encoding or "utf-8", "replace").removeprefix(
+            "\ufeff"
+        )
+
+    def json(self) -> Any:
+        return parse_json(self.text)
+
+    def raise_for_status(self) -> None:
+        if 200 <= self.status < 300:
+            return
+        detail = f"HTTP {self.status} {httpx.codes.get_reason_phrase(self.status)}".strip()
+        if 300 <= self.status < 400:
+            detail += "; redirects are not followed, so set the URL that it leads to"
+            raise PlayError(Reason.HTTP_STATUS, detail, self.headers.get("location", ""))
+        reason = Reason.RATE_LIMITED if self.status == 429 else Reason.HTTP_STATUS
+        raise PlayError(reason, detail, self.text[:_MAX_QUOTE])
+
+
+def parse_json(text: str | bytes) -> Any:
+    try:
+        value = orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        said = text if isinstance(text, str) else text.decode(errors="replace")
+        detail = f"the response is not JSON: {error.msg}" if text else "the response is empty"
+        raise PlayError(Reason.REPLY_SHAPE, detail, said[:_MAX_QUOTE]) from None
+    if len(text) > 2 * MAX_JSON_DEPTH:
+        _check_depth(value)
+    return value
+
+
+def _check_depth(value: Any) -> None:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(MAX_JSON_DEPTH):
+        if not level:
+            return
+        level = [
+            item
+            for each in level
+            for item in (each.values() if isinstance(each, dict) else each)
+            if isinstance(item, (dict, list))
+        ]
+    if level:
+        raise PlayError(Reason.REPLY_SIZE, f"the response is nested over {MAX_JSON_DEPTH} deep")
