@@ -1,0 +1,54 @@
+"""Conditions made of other conditions. What is undecided stays so, unless the rest settles it."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from pydantic import Field
+
+from monitor.conditions.base import Condition, Finding, Scene, ValueCondition
+from monitor.conditions.registry import Check
+
+
+class Not(ValueCondition):
+    """The condition inside does not hold."""
+
+    shorthand = "inner"
+
+    inner: Check
+
+    def leaves(self) -> Sequence[Condition]:
+        return self.inner.leaves
+
+    def check(self, scene: Scene) -> Finding:
+        finding = self.inner.condition.check(scene)
+        return finding if finding.held is None else finding._replace(held=not finding.held)
+
+
+class _Group(ValueCondition):
+    shorthand = "members"
+    settled_by: ClassVar[bool]
+
+    members: list[Check] = Field(min_length=1)
+
+    def leaves(self) -> Sequence[Condition]:
+        return [leaf for member in self.members for leaf in member.leaves]
+
+    def check(self, scene: Scene) -> Finding:
+        findings = [member.condition.check(scene) for member in self.members]
+        for deciding in (self.settled_by, None):
+            for finding in findings:
+                if finding.held is deciding:
+                    return finding
+        return Finding(not self.settled_by, "; ".join(dict.fromkeys(f.observed for f in findings)))
+
+
+class AnyOf(_Group):
+    """At least one of these conditions holds."""
+
+    settled_by = True
+
+
+class AllOf(_Group):
+    """All of these conditions hold; for use inside `any_of` and `not`."""
+
+    settled_by = False

@@ -1,0 +1,68 @@
+"""Conditions on the state that the bot reached."""
+
+from monitor.conditions.base import Finding, Scene, ValueCondition
+from monitor.config.matchers import FieldMatchers, Matcher, PathMatchers
+
+
+class Flow(ValueCondition):
+    """The active flow, form or topic; `null` for none. Takes a matcher."""
+
+    needs = "flow"
+    shorthand = "matcher"
+
+    matcher: Matcher
+
+    def check(self, scene: Scene) -> Finding:
+        flow = scene.reply.flow
+        return Finding(self.matcher.test(flow, scene.variables), flow or "no flow")
+
+
+class Intent(ValueCondition):
+    """The intent that the bot recognised. Takes a matcher."""
+
+    needs = "intent"
+    shorthand = "matcher"
+
+    matcher: Matcher
+
+    def check(self, scene: Scene) -> Finding:
+        intent = scene.reply.intent
+        return Finding(self.matcher.test(intent, scene.variables), intent or "no intent")
+
+
+class Handoff(ValueCondition):
+    """Whether the bot handed the conversation to a person."""
+
+    needs = "handoff"
+    shorthand = "wanted"
+
+    wanted: bool
+
+    def check(self, scene: Scene) -> Finding:
+        handoff = scene.reply.handoff
+        return Finding(handoff == self.wanted, "handed off" if handoff else "no hand-off")
+
+
+class Data(ValueCondition):
+    """A subset of the data that the bot holds, by name or dotted path, each with a matcher."""
+
+    needs = "data"
+    shorthand = "matchers"
+
+    matchers: FieldMatchers
+
+    def check(self, scene: Scene) -> Finding:
+        data = scene.reply.data
+        return Finding(self.matchers.test(data, scene.variables), self.matchers.describe(data))
+
+
+class RawResponse(ValueCondition):
+    """JSONPaths into the raw response, each with a matcher."""
+
+    shorthand = "matchers"
+
+    matchers: PathMatchers
+
+    def check(self, scene: Scene) -> Finding:
+        raw = scene.reply.raw
+        return Finding(self.matchers.test(raw, scene.variables), self.matchers.describe(raw))
