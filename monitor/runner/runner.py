@@ -1,0 +1,166 @@
+"""Plays cases. `run`, `serve`, `chat` and `replay` all come through here."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from monitor.bots.base import BotSettings, Conversation
+from monitor.config.templates import Variables
+from monitor.net.backends import Backend, BackendSettings
+from monitor.net.client import Client
+from monitor.records.outcomes import PlayError, Reason
+from monitor.records.plays import Play
+from monitor.runner.coordination import Coordination
+from monitor.runner.redaction import redact_play
+from monitor.runner.script import Script
+from monitor.runner.session import Session
+from monitor.runner.steps import set_up, tear_down
+from monitor.runner.variables import PlayVariables, new_id
+
+if TYPE_CHECKING:
+    from monitor.llm.client import Llm
+
+log = logging.getLogger(__name__)
+
+
+class Runner:
+    """Owns the connections of one configuration; close it when that is replaced."""
+
+    def __init__(
+        self,
+        bots: Mapping[str, BotSettings],
+        backends: Mapping[str, BackendSettings],
+        llm: "Llm | None" = None,
+        coordination: Coordination | None = None,
+    ) -> None:
+        self.llm = llm
+        self._bots = bots
+        self._clients = {name: Client(settings) for name, settings in bots.items()}
+        self._backends = {name: Backend(settings) for name, settings in backends.items()}
+        self._coordination = coordination or Coordination()
+
+    async def aclose(self) -> None:
+        for client in (*self._clients.values(), *(b.client for b in self._backends.values())):
+            await client.aclose()
+        if self.llm:
+            await self.llm.aclose()
+
+    def conversation(self, bot: str, variables: Variables) -> Conversation[Any]:
+        return self._bots[bot].conversation(self._clients[bot], variables)
+
+    async def play_all(
+        self,
+        scripts: Sequence[Script],
+        *,
+        deadline: float | None = None,
+        on_played: Callable[[Play], None] | None = None,
+    ) -> list[Play]:
+        """One play for each script, in their order.
+
+        Those that have not ended after `deadline` seconds are inconclusive.
+        """
+        plays: dict[int, Play] = {}
+        waiting: dict[str, list[int]] = {}
+        for n, script in enumerate(scripts):
+            waiting.setdefault(script.key.bot, []).append(n)
+
+        async def work(queue: Iterator[int]) -> None:
+            for n in queue:
+                plays[n] = await self.play(scripts[n])
+                if on_played:
+                    on_played(plays[n])
+
+        with suppress(TimeoutError):
+            async with asyncio.timeout(deadline), asyncio.TaskGroup() as workers:
+                for bot, numbers in waiting.items():
+                    queue = iter(numbers)
+                    for _ in range(min(len(numbers), self._bots[bot].concurrency)):
+                        workers.create_task(work(queue))
+        return [plays.get(n) or _cut_off(script) for n, script in enumerate(scripts)]
+
+    async def play(self, script: Script, *, replaying: Play | None = None) -> Play:
+        """Never raises, unless it is cancelled. With `replaying`, it sends that play's words."""
+        play = _new_play(script)
+        try:
+            variables = PlayVariables(script, play.id, replaying or play)
+            play.session_id = variables.given["session_id"]
+            async with (
+                self._lock(script, variables),
+                self._coordination.slot(play.bot, self._bots[play.bot].concurrency),
+            ):
+                await self._play_prepared(script, play, variables, replaying)
+        except PlayError as error:
+            play.reason, play.detail, play.quote = error.reason, error.detail, error.quote
+        except Exception as error:
+            log.exception("a fault in botcanary ended the play of %s/%s", play.suite, play.case)
+            play.reason, play.quote = Reason.INTERNAL, str(error)
+            play.detail = f"a fault in botcanary or a plug-in ({type(error).__name__})"
+        return await redact_play(play, script.redact)
+
+    async def tear_down(self, script: Script, play_id: str, values: dict[str, Any]) -> str | None:
+        """Make up for a teardown that a crash left owed. Returns what went wrong, if anything."""
+        variables = PlayVariables(script, play_id, Play(play_id, *script.key, "", values["at"]))
+        variables.all |= values["captured"]
+        async with self._lock(script, variables):
+            return await self._settle(script, play_id, variables)
+
+    def _lock(self, script: Script, variables: PlayVariables) -> AbstractAsyncContextManager[Any]:
+        lock = script.case.lock
+        return self._coordination.lock(lock.text(variables.given)) if lock else nullcontext()
+
+    async def _play_prepared(
+        self, script: Script, play: Play, variables: PlayVariables, replaying: Play | None
+    ) -> None:
+        values = {"at": play.started_at, "captured": variables.captured}
+        play.started_at = time.time()  # the wait for a slot is over
+        started = time.monotonic()
+        if script.case.teardown:
+            variables.on_capture = partial(
+                self._coordination.owe_teardown, play.id, play.key, values
+            )
+            await variables.on_capture()
+        try:
+            await set_up(script.case.setup, self._backends, variables)
+            conversation = self.conversation(play.bot, variables.all)
+            try:
+                session = Session(script, play, variables, conversation, self.llm, self._backends)
+                await session.play_turns(replaying)
+            finally:
+                play.session_id = conversation.session_id
+                try:
+                    await conversation.close()
+                except PlayError as error:
+                    play.teardown_error = f"closing the session: {error.detail}"
+        finally:
+            if script.case.teardown:
+                failure = await self._settle(script, play.id, variables)
+                play.teardown_error = failure or play.teardown_error
+            play.duration = time.monotonic() - started
+
+    async def _settle(self, script: Script, play_id: str, variables: PlayVariables) -> str | None:
+        async def settle() -> str | None:
+            failure = await tear_down(script.case.teardown, self._backends, variables)
+            await self._coordination.settle_teardown(play_id)
+            return failure
+
+        # A deadline or a shutdown that comes now must not leave the test customer half reset.
+        task = asyncio.ensure_future(settle())
+        try:
+            return await asyncio.shield(task)
+        except asyncio.CancelledError:
+            await task
+            raise
+
+
+def _new_play(script: Script) -> Play:
+    return Play(new_id(), *script.key, session_id="", started_at=time.time())
+
+
+def _cut_off(script: Script) -> Play:
+    play = _new_play(script)
+    play.reason, play.detail = Reason.DEADLINE, Reason.DEADLINE.meaning
+    return play
