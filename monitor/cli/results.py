@@ -1,0 +1,121 @@
+"""The results of `run`: for people, as JSON and as JUnit XML."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import orjson
+from typer import style
+
+from monitor.cli.common import EXIT_FAILED, EXIT_INCONCLUSIVE
+from monitor.cli.transcript import COLOURS, headline, transcript, unstyle
+from monitor.config.values import format_duration
+from monitor.records.outcomes import Outcome, pass_ratio
+from monitor.records.plays import Play
+from monitor.records.text import one_line
+
+K = TypeVar("K")
+
+_WORDS = dict(zip(Outcome, ("passed", "failed", "errors", "inconclusive"), strict=True))
+
+
+def exit_code(plays: list[Play]) -> int:
+    outcomes = {play.outcome for play in plays}
+    if outcomes & {Outcome.FAIL, Outcome.ERROR}:
+        return EXIT_FAILED
+    return EXIT_INCONCLUSIVE if Outcome.INCONCLUSIVE in outcomes else 0
+
+
+def for_people(plays: list[Play], seconds: float, *, verbose: bool) -> Iterator[str]:
+    shown = set()
+    for play in plays:
+        kind = play.key, play.detail, play.teardown_error  # a repeated failure is shown once
+        if verbose or ((play.detail or play.teardown_error) and kind not in shown):
+            shown.add(kind)
+            yield from (headline(play), *transcript(play, everything=verbose), "")
+    yield from _table(plays)
+    totals = Counter(play.outcome for play in plays)
+    counts = [style(f"{totals[o]} {_WORDS[o]}", fg=COLOURS[o]) for o in Outcome if totals[o]]
+    summary = f"{', '.join(counts)} in {format_duration(seconds)}"
+    if latency := _latency(plays):
+        p50, p95 = format_duration(latency["p50"]), format_duration(latency["p95"])
+        summary += f"; a turn took {p50} (p50), {p95} (p95)"
+    yield from ("", summary)
+
+
+def as_json(plays: list[Play], seconds: float) -> bytes:
+    totals = Counter(play.outcome for play in plays)
+    summary = {
+        **{outcome.value: totals[outcome] for outcome in Outcome},
+        "pass_ratio": pass_ratio(totals),
+        "duration": seconds,
+        "latency": _latency(plays),
+    }
+    return orjson.dumps({"summary": summary, "plays": [play.as_json() for play in plays]})
+
+
+def as_junit(plays: list[Play]) -> bytes:
+    from xml.etree import ElementTree as xml
+
+    root = xml.Element("testsuites", _junit_totals(plays), name="botcanary")
+    for (bot, name), of_suite in _grouped(plays, lambda play: (play.bot, play.suite)).items():
+        suite = xml.SubElement(root, "testsuite", _junit_totals(of_suite), name=f"{bot}.{name}")
+        for play in of_suite:
+            names = {"classname": f"{bot}.{name}", "name": play.case}
+            case = xml.SubElement(suite, "testcase", names, time=f"{play.duration:.3f}")
+            if play.outcome is not Outcome.PASS:
+                # Not "skipped" for an inconclusive play, which a CI server would show as green.
+                tag = "failure" if play.outcome is Outcome.FAIL else "error"
+                message = f"{play.outcome}: {one_line(play.detail)}"
+                problem = xml.SubElement(case, tag, type=play.reason.value, message=message)
+                problem.text = unstyle("\n".join(transcript(play)))
+    document: bytes = xml.tostring(root, encoding="utf-8", xml_declaration=True)
+    return document
+
+
+def _table(plays: list[Play]) -> Iterator[str]:
+    """A row a suite and a column a bot, with the cases that differ or did not always pass."""
+    bots = list(dict.fromkeys(play.bot for play in plays))
+    rows = [["", *bots]]
+    for suite, of_suite in _grouped(plays, lambda play: play.suite).items():
+        rows.append([suite, *_cells(of_suite, bots)])
+        for case, of_case in _grouped(of_suite, lambda play: play.case).items():
+            if any(play.outcome is not Outcome.PASS for play in of_case):
+                rows.append([f"  {case}", *_cells(of_case, bots)])
+    widths = [max(len(unstyle(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    for row in rows[len(bots) == 1 :]:
+        padded = (c + " " * (w - len(unstyle(c))) for c, w in zip(row, widths, strict=True))
+        yield "   ".join(padded).rstrip()
+
+
+def _cells(plays: list[Play], bots: list[str]) -> Iterator[str]:
+    for bot in bots:
+        totals = Counter(play.outcome for play in plays if play.bot == bot)
+        worst = next((outcome for outcome in list(Outcome)[1:] if totals[outcome]), Outcome.PASS)
+        undecided = totals[Outcome.INCONCLUSIVE]
+        decided = totals.total() - undecided
+        parts = [f"{totals[Outcome.PASS]}/{decided} passed"] * bool(decided)
+        parts += [f"{undecided} inconclusive"] * bool(undecided)
+        yield style(", ".join(parts), fg=COLOURS[worst]) if parts else "-"
+
+
+def _grouped(plays: list[Play], key: Callable[[Play], K]) -> dict[K, list[Play]]:
+    groups: dict[K, list[Play]] = {}
+    for play in plays:
+        groups.setdefault(key(play), []).append(play)
+    return groups
+
+
+def _latency(plays: list[Play]) -> dict[str, float] | None:
+    times = sorted(reply.latency for play in plays for reply in play.replies())
+    return {f"p{p}": times[(len(times) * p - 1) // 100] for p in (50, 95)} if times else None
+
+
+def _junit_totals(plays: list[Play]) -> dict[str, str]:
+    totals = Counter(play.outcome for play in plays)
+    return {
+        "tests": str(len(plays)),
+        "failures": str(totals[Outcome.FAIL]),
+        "errors": str(totals[Outcome.ERROR] + totals[Outcome.INCONCLUSIVE]),
+        "time": f"{sum(play.duration for play in plays):.3f}",
+    }

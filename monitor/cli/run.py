@@ -1,0 +1,102 @@
+"""`botcanary run`."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import aclosing, contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli import common, results
+from monitor.project.loader import load_project
+from monitor.project.project import Project
+from monitor.project.selection import select
+from monitor.records.outcomes import Outcome
+from monitor.records.plays import Play
+from monitor.runner.script import Script
+
+
+def run(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[SUITE_FILE]...", help="By default, those in monitor.yaml."),
+    ] = None,
+    config: common.ConfigOption = common.DEFAULT_CONFIG,
+    bot: common.BotFilter = None,
+    suite: common.SuiteFilter = None,
+    case: common.CaseFilter = None,
+    tag: Annotated[list[str] | None, typer.Option("--tag", "-t", help="Only this tag.")] = None,
+    repeat: Annotated[int, typer.Option(min=1, max=10_000, help="Plays of each case.")] = 1,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show passes too.")] = False,
+    json: common.JsonOption = False,
+    junit: Annotated[Path | None, typer.Option(help="Also write JUnit XML to this file.")] = None,
+    html: Annotated[Path | None, typer.Option(help="Also write a page to this file.")] = None,
+    yes: common.YesOption = False,
+) -> None:
+    """Play suites once. Keeps no state and sends no alert.
+
+    Exits 0 if all passed, 1 if any failed or ended in an error, 2 on bad configuration, and 3 if
+    nothing failed but something was inconclusive.
+    """
+    with common.reporting_bad_input():
+        project = load_project(config, files or ())
+        scripts = select(
+            project.scripts, bots=bot or (), suites=suite or (), cases=case or (), tags=tag or ()
+        )
+    if repeat > 1:
+        common.confirm_side_effects(scripts, yes=yes)
+    for report in filter(None, (junit, html)):
+        _write(report, b"")  # before any traffic; nor can an old report pass for this run's
+
+    started = time.monotonic()
+    plays = common.run_async(_play(project, scripts * repeat))
+    seconds = time.monotonic() - started
+
+    if json:
+        typer.echo(results.as_json(plays, seconds))
+    else:
+        typer.echo("\n".join(results.for_people(plays, seconds, verbose=verbose)))
+    if junit:
+        _write(junit, results.as_junit(plays))
+    if html:
+        from monitor.web.report import as_html
+
+        _write(html, as_html(plays).encode())
+    raise typer.Exit(results.exit_code(plays))
+
+
+async def _play(project: Project, scripts: list[Script]) -> list[Play]:
+    async with aclosing(project.runner()) as runner:
+        with progress(len(scripts)) as advance:
+            return await runner.play_all(scripts, on_played=advance)
+
+
+@contextmanager
+def progress(total: int) -> Iterator[Callable[[Play], None] | None]:
+    """A bar on a terminal, and what moves it."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "[red]{task.description}"
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task, bad = bar.add_task("", total=total), 0
+
+        def advance(play: Play) -> None:
+            nonlocal bad
+            bad += play.outcome is not Outcome.PASS
+            bar.update(task, advance=1, description=f"{bad} did not pass" if bad else "")
+
+        yield advance
+
+
+def _write(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        common.stop(f"{path}: cannot be written: {error.strerror}")
