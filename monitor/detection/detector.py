@@ -5,7 +5,7 @@ Read both states, call one of these, and store the states and the `Decision` in 
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from monitor.detection import acceptance, changes, incidents, judge_drift, reruns, weighing
+from monitor.detection import acceptance, changes, incidents, judge_drift, outage, reruns, weighing
 from monitor.detection.decisions import Decision, FollowUps, Source
 from monitor.detection.findings import findings
 from monitor.detection.state import BotState, SuiteState
@@ -30,7 +30,7 @@ def observe(
     plays = [play for play in plays if play.case in suite.by_name]
     weighing.weigh(bot, state, suite, installation, plays, source, now)
     decision = Decision(changes=changes.track(bot, state, suite, plays, source))
-    _conclude(bot, state, suite, installation, decision, now)
+    _conclude(bot, state, suite, decision, now)
     incidents.remind(bot, suite, decision, now)
     return decision
 
@@ -39,7 +39,6 @@ def observe_rejudged(
     bot: BotState,
     state: SuiteState,
     suite: WatchedSuite,
-    installation: Installation,
     still_good: Mapping[str, bool | None],
     now: float,
 ) -> Decision:
@@ -48,9 +47,10 @@ def observe_rejudged(
     For each play id: True if the judge still passes it, False if it now rejects it, None if it
     could not answer. Leave out a play that is no longer stored.
     """
+    outage.forget_if_closed(bot, state, suite)
     judge_drift.take_answers(state, suite, still_good, now)
     decision = Decision()
-    _conclude(bot, state, suite, installation, decision, now)
+    _conclude(bot, state, suite, decision, now)
     return decision
 
 
@@ -66,7 +66,6 @@ def accept(
     bot: BotState,
     state: SuiteState,
     suite: WatchedSuite,
-    installation: Installation,
     cases: Iterable[str],
     now: float,
 ) -> Decision:
@@ -75,9 +74,10 @@ def accept(
     Raises `acceptance.NotAcceptable`, with a message for the user and nothing changed, for a
     case that is unknown, has not fallen, or never passes.
     """
+    outage.forget_if_closed(bot, state, suite)
     acceptance.accept(state, suite, list(cases))
     decision = Decision()
-    _conclude(bot, state, suite, installation, decision, now, Resolution.ACCEPTED)
+    _conclude(bot, state, suite, decision, now, Resolution.ACCEPTED)
     return decision
 
 
@@ -101,11 +101,10 @@ def _conclude(
     bot: BotState,
     state: SuiteState,
     suite: WatchedSuite,
-    installation: Installation,
     decision: Decision,
     now: float,
     resolution: Resolution = Resolution.RECOVERED,
 ) -> None:
-    found = findings(bot, state, suite, installation, now)
+    found = findings(state)
     incidents.update(bot, suite, found, resolution, decision, now)
     decision.follow_ups = follow_ups(bot, state, suite)

@@ -47,7 +47,7 @@ def _seconds_to_confirm(suite: WatchedSuite, installation: Installation, reruns:
     ceiling = 1 - suite.settings.min_pass_rate
     at, next_run, left = 0.0, suite.interval, reruns
     while True:
-        evidence.observe(track, WRONG, True, at, Onset, ceiling, 0.0, bars, suite)
+        evidence.observe(track, WRONG, True, Onset(at), bars, suite, ceiling)
         assert track.excursion
         if track.excursion.phase is Phase.CONFIRMED:
             return at

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from monitor.detection import baseline
 from monitor.detection.findings import onsets
-from monitor.detection.state import BotState, CaseState, Phase, SuiteState
+from monitor.detection.state import BotState, CaseState, JudgeCheck, Phase, SuiteState
 
 FLAKY_BELOW = 0.95
 
@@ -49,7 +49,7 @@ def plays_to_keep(state: SuiteState) -> set[str]:
 def current_model(bot: BotState) -> str | None:
     """The model that the bot last settled on. It does not follow a rotation."""
     model = bot.identity.get("model")
-    return model.reported if model else None
+    return model.current if model else None
 
 
 def _standing(state: SuiteState, name: str, case: CaseState) -> CaseStanding:
@@ -63,7 +63,7 @@ def _standing(state: SuiteState, name: str, case: CaseState) -> CaseStanding:
         baseline_plays=round(case.wrong.plays),
         flaky=rate is not None and rate < FLAKY_BELOW and case.wrong.bad + case.errors.bad >= 2,
         suspect=any(each.phase is Phase.CONFIRMING for each in excursions)
-        or case.judge_check == "asked",
+        or case.judge_check is JudgeCheck.ASKED,
         last_good_play=case.good_plays[-1] if case.good_plays else None,
         first_bad_play=onset.first_bad_play if onset else None,
     )

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from monitor.records.incidents import ChangeEvent, Incident
+from monitor.records.outcomes import Reason
 
 
 class Phase(StrEnum):
@@ -20,6 +21,10 @@ class Phase(StrEnum):
 class Count:
     bad: float = 0
     plays: float = 0
+
+    def add(self, bad: float, plays: float = 1) -> None:
+        self.bad += bad
+        self.plays += plays
 
 
 @dataclass(slots=True)
@@ -61,7 +66,13 @@ class Track:
     held_plays: int = 0
     limit: float = 1.0  # the rate that the baseline may never rise above
     accepted: float = 0.0  # a rate that a person has called normal
+    last_fault_at: float = 0.0  # the end of the last confirmed excursion
     excursion: Excursion | None = None
+
+    @property
+    def confirmed(self) -> Excursion | None:
+        excursion = self.excursion
+        return excursion if excursion and excursion.phase is Phase.CONFIRMED else None
 
 
 @dataclass(slots=True)
@@ -72,7 +83,6 @@ class Spread:
     expected_bad: float = 0.0  # among the plays seen, by the baselines
     cases: dict[str, Onset] = field(default_factory=dict)  # those that showed the symptom
     counts: dict[str, Count] = field(default_factory=dict)
-    rounds: int = 0  # of reruns, since the last scheduled run
 
 
 class JudgeCheck(StrEnum):
@@ -105,25 +115,37 @@ class Level:
 
 @dataclass(slots=True)
 class Variants:
-    """The values that something usually takes, such as a bot's model."""
+    """The value that something usually has, and another that may be replacing it."""
 
-    seen_at: dict[str, float] = field(default_factory=dict)
-    latest: str = ""
-    since: float = 0.0  # when `latest` took over
+    usual: str = ""
+    plays: int = 0
+    other: str = ""
     streak: int = 0
-    switches: int = 0
-    samples: int = 0
-    reported: str = ""
+    since: float = 0.0
+    rotates: bool = False
+
+
+@dataclass(slots=True)
+class Shape:
+    fields: dict[str, str] = field(
+        default_factory=dict
+    )  # the type at each path that is always there
+    plays: int = 0
+    differing: list[str] = field(default_factory=list)
+    streak: int = 0
+    since: float = 0.0
 
 
 @dataclass(slots=True)
 class Habits:
     """What a case's conversations usually look like."""
 
+    turns: int = 0
+    identity: dict[str, Variants] = field(default_factory=dict)
     tools: Variants = field(default_factory=Variants)
     latency: Level = field(default_factory=Level)
     length: Level = field(default_factory=Level)
-    shapes: dict[str, Variants] = field(default_factory=dict)
+    shapes: dict[str, Shape] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -132,9 +154,9 @@ class CaseState:
     wrong: Track = field(default_factory=Track)
     errors: Track = field(default_factory=Track)
     undecided: Track | None = None
-    erroring: bool = False  # in its latest scheduled play
-    leak: Onset | None = None  # a critical case has failed
-    leak_count: Count | None = None
+    undecided_reason: Reason | None = None
+    error_play: str | None = None  # its latest decided play, if that was an error
+    leak: Excursion | None = None  # a critical case has failed
     reruns: int = 0  # since the last scheduled run
     good_plays: list[str] = field(default_factory=list)  # the latest before any suspicion
     good_at: float | None = None
@@ -169,24 +191,49 @@ class SuiteState:
     cases: dict[str, CaseState] = field(default_factory=dict)
     runs: int = 0
     played_at: float = 0.0  # when the latest batch ended
+    # Rounds of reruns since the last scheduled run.
+    sweeps: int = 0
+    probings: int = 0
     wrong_spread: Spread | None = None
     error_spread: Spread | None = None
     down: Track = field(default_factory=Track)  # counts batches in which most plays erred
     down_cases: dict[str, Onset] = field(default_factory=dict)
+    answered_at: float | None = None  # the latest batch in which they did not
+    outage: bool = False  # once `down` is confirmed: whether that goes for the whole bot
     rejudge_at: float = 0.0
     unanswered_rejudges: int = 0
     repeats: list[Repeat] = field(default_factory=list)
     cache_lifetime: float = 0.0  # as noticed from `repeats`
     shifts: dict[str, Shift] = field(default_factory=dict)
 
+    def shared_onsets(self) -> list[dict[str, Onset]]:
+        """The cases that each kind of suite-wide evidence names."""
+        spreads = (self.wrong_spread, self.error_spread)
+        return [self.down_cases, *(spread.cases for spread in spreads if spread)]
+
+    def release(self, case: str) -> None:
+        for cases in self.shared_onsets():
+            cases.pop(case, None)
+
 
 @dataclass(slots=True)
 class Tally:
-    """A suite's latest scheduled run."""
+    """A suite's latest run or probes."""
 
     at: float = 0.0
     answered: int = 0
     errors: int = 0
+    answering_since: float | None = None  # None while most plays are errors
+
+
+@dataclass(slots=True)
+class Identity:
+    """A bot's model, fingerprint or version."""
+
+    current: str = ""
+    values: list[str] = field(default_factory=list)  # the first few ever seen
+    plays: int = 0
+    rotating_until: float = 0.0
 
 
 @dataclass(slots=True)
@@ -195,6 +242,7 @@ class BotState:
 
     incidents: list[Incident] = field(default_factory=list)  # the open ones
     resolved: list[Incident] = field(default_factory=list)  # those that a relapse would reopen
+    opened: int = 0
     tallies: dict[str, Tally] = field(default_factory=dict)
     changes: list[ChangeEvent] = field(default_factory=list)  # the latest few
-    identity: dict[str, Variants] = field(default_factory=dict)
+    identity: dict[str, Identity] = field(default_factory=dict)

@@ -49,6 +49,10 @@ class Incident:
     cause: str = ""  # in our own words, where the cases do not tell: "the judge has drifted"
     resolved_at: float | None = None
     resolution: Resolution | None = None
+    well_at: float | None = None  # when its first case last looked well
+    last_fall_at: float = 0.0  # cases that fall much later than this open another incident
+    notified_at: float = 0.0
+    reopens_until: float = 0.0  # once resolved, a relapse can open it again until then
 
     @property
     def since(self) -> float:

@@ -1,0 +1,51 @@
+"""Taking a case's present level as normal."""
+
+from monitor.config.model import unknown
+from monitor.detection import findings
+from monitor.detection.state import Count, SuiteState, Track
+from monitor.detection.watched import WatchedSuite
+
+_MOST_WEIGHT = 50  # plays; the new level is still refined by those that follow
+
+
+class NotAcceptable(Exception):
+    """Says why, in words for the user."""
+
+
+def accept(state: SuiteState, suite: WatchedSuite, names: list[str]) -> None:
+    levels = {name: _levels(state, suite, name) for name in names}
+    for name, (wrong, errors) in levels.items():
+        case = state.cases[name]
+        case.leak = case.judge_check = None
+        if wrong:
+            case.wrong = _track_at(wrong)
+        if errors:
+            case.errors = _track_at(errors)
+        state.release(name)
+
+
+def _levels(state: SuiteState, suite: WatchedSuite, name: str) -> tuple[Count | None, Count | None]:
+    if name not in suite.by_name:
+        raise NotAcceptable(unknown("case", name, suite.by_name))
+    if name not in state.cases:
+        raise NotAcceptable(f"`{name}` has not been played yet, so there is nothing to accept")
+    case = state.cases[name]
+    if state.down.confirmed and name in state.down_cases:
+        raise NotAcceptable(f"`{name}` ends in errors, which cannot be normal; use `silence`")
+    wrong, errors = findings.wrong_evidence(state, name), findings.error_evidence(state, name)
+    if not (wrong or errors or case.leak):
+        raise NotAcceptable(f"`{name}` is in no regression, so there is nothing to accept")
+    for track, found in ((case.wrong, wrong), (case.errors, errors)):
+        if found and found[1].bad == found[1].plays:
+            raise NotAcceptable(
+                f"`{name}` is passing again; its incident will resolve by itself"
+                if track.excursion and track.excursion.recovery
+                else f"`{name}` never passes now, and 0% cannot be normal; "
+                "fix the bot, or edit or remove the case"
+            )
+    return wrong[1] if wrong else None, errors[1] if errors else None
+
+
+def _track_at(level: Count) -> Track:
+    rate, plays = level.bad / level.plays, min(level.plays, _MOST_WEIGHT)
+    return Track(bad=rate * plays, plays=plays, accepted=rate)

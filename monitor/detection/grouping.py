@@ -1,0 +1,22 @@
+"""Which falls belong together."""
+
+from monitor.detection.state import Onset
+from monitor.detection.watched import WatchedSuite
+from monitor.records.incidents import Incident
+
+
+def is_later(onset: Onset, than: float, suite: WatchedSuite) -> bool:
+    """Whether a case was still well long after that time.
+
+    Its last good play counts, not its first bad one, which on a rare schedule comes hours late.
+    """
+    window = min(5 * suite.interval, 1800) + 2 * suite.settings.confirm_for
+    return (onset.since if onset.good_at is None else onset.good_at) > than + window
+
+
+def fell_with(incident: Incident, onset: Onset, suite: WatchedSuite) -> bool:
+    return not is_later(onset, incident.last_fall_at, suite)
+
+
+def is_relapse(onset: Onset, resolved_at: float, suite: WatchedSuite) -> bool:
+    return onset.since <= resolved_at + 2 * suite.settle_time

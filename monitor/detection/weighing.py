@@ -1,0 +1,229 @@
+"""Takes a batch of plays to the evidence that each bears on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from monitor.detection import baseline, caching, evidence, judge_drift, outage, reruns, spread
+from monitor.detection.decisions import Source
+from monitor.detection.spread import Sample
+from monitor.detection.state import (
+    BotState,
+    CaseState,
+    Excursion,
+    Onset,
+    Phase,
+    Spread,
+    SuiteState,
+    Track,
+)
+from monitor.detection.symptoms import ERRORS, UNDECIDED, WRONG, Symptom
+from monitor.detection.thresholds import thresholds
+from monitor.detection.watched import Installation, WatchedSuite
+from monitor.records.outcomes import Outcome
+from monitor.records.plays import Play
+
+_GOOD_PLAYS_TO_REJUDGE = 3
+
+
+def weigh(
+    bot: BotState,
+    state: SuiteState,
+    suite: WatchedSuite,
+    installation: Installation,
+    plays: Sequence[Play],
+    source: Source,
+    now: float,
+) -> None:
+    _follow_edits(state, suite)
+    outage.forget_if_closed(bot, state, suite)
+    caching.forget_old(state, suite, now)
+    if source is Source.CALIBRATION:
+        _calibrate(state, suite, plays)
+        return
+    scheduled = source is Source.SCHEDULED
+    plan = reruns.Plan() if scheduled else reruns.plan(bot, state, suite)
+    _count_reruns(state, suite, plays, plan, scheduled)
+    for play in plays:
+        if play.outcome is not Outcome.INCONCLUSIVE:
+            state.cases[play.case].error_play = play.id if play.outcome is Outcome.ERROR else None
+    probes = plays if scheduled else [play for play in plays if play.case in plan.probes]
+    outage.observe(bot, state, suite, installation, probes, scheduled)
+
+    batch = _Batch(state, suite, installation, scheduled, set(plan.sweep), outage.looks_down(state))
+    for play in plays:
+        batch.add(play)
+    state.wrong_spread = batch.weigh_spread(state.wrong_spread, WRONG, batch.wrong, now)
+    state.error_spread = batch.weigh_spread(state.error_spread, ERRORS, batch.errors, now)
+    if scheduled:
+        state.runs += 1
+        _learn(state, suite)
+    state.played_at = now
+    judge_drift.ask_where_needed(state, now)
+
+
+@dataclass(slots=True)
+class _Batch:
+    state: SuiteState
+    suite: WatchedSuite
+    installation: Installation
+    scheduled: bool
+    sweep: set[str]
+    down: bool
+    wrong: list[Sample] = field(default_factory=list)
+    errors: list[Sample] = field(default_factory=list)
+
+    def add(self, play: Play) -> None:
+        state, outcome = self.state, play.outcome
+        case = state.cases[play.case]
+        if self.scheduled and (outcome is Outcome.INCONCLUSIVE or case.undecided):
+            self._weigh_undecided(case, play)
+        if outcome is Outcome.INCONCLUSIVE:
+            return
+        if not self.down:
+            self._weigh(case, case.errors, ERRORS, play, outcome is Outcome.ERROR)
+        if outcome is Outcome.ERROR:
+            return
+        failed = outcome is Outcome.FAIL
+        fresh = caching.is_fresh(state, self.suite, case, play)
+        if failed:
+            case.judged_failure = judge_drift.only_judge_objected(play)
+        if case.leak:
+            case.leak.seen.add(failed)
+        if self.suite.by_name[play.case].critical and failed:
+            if not case.leak:
+                case.leak = Excursion(_onset(case, play), Phase.CONFIRMED)
+                case.leak.seen.add(True)
+        elif fresh:
+            self._weigh(case, case.wrong, WRONG, play, failed)
+        if not failed and not case.wrong.excursion and not case.leak:
+            _note_good(case, play)
+
+    def _weigh(
+        self, case: CaseState, track: Track, symptom: Symptom, play: Play, bad: bool
+    ) -> None:
+        suite, wrong = self.suite, symptom is WRONG
+        ceiling = baseline.ceiling(suite, suite.by_name[play.case])
+        tolerance = suite.settings.tolerance
+        onset = _onset(case, play) if bad or track.excursion else None
+        usual = evidence.lowered(baseline.plain_rate(track, symptom, ceiling), tolerance)
+        if onset:
+            # Part of a drop that has already paged is no news.
+            known = spread.present_drop(
+                self.state.wrong_spread if wrong else self.state.error_spread
+            )
+            bars = thresholds(suite, self.installation.cases, track.plays)
+            evidence.observe(
+                track, symptom, bad, onset, bars, suite, ceiling, max(known, tolerance)
+            )
+        if (self.scheduled or play.case in self.sweep) and spread.takes_part(track):
+            sample = Sample(play.case, play.started_at, usual, onset if bad else None)
+            (self.wrong if wrong else self.errors).append(sample)
+        if self.scheduled:
+            track.held_bad += bad
+            track.held_plays += 1
+
+    def _weigh_undecided(self, case: CaseState, play: Play) -> None:
+        track = case.undecided or Track()
+        bad = play.outcome is Outcome.INCONCLUSIVE
+        if bad:
+            case.undecided_reason = play.reason
+        bars = thresholds(self.suite, self.installation.cases, self.state.runs)
+        evidence.observe(track, UNDECIDED, bad, _onset(case, play), bars, self.suite)
+        case.undecided = track if track.excursion or track.last_fault_at else None
+
+    def weigh_spread(
+        self, before: Spread | None, symptom: Symptom, samples: list[Sample], now: float
+    ) -> Spread | None:
+        if len(self.suite.cases) < spread.LEAST_CASES:
+            return None
+        bars = thresholds(self.suite, self.installation.suites, self.state.runs)
+        after = spread.observe(before, symptom, samples, bars, self.suite, now)
+        if not before:
+            return after
+        cases = self.state.cases
+        tracks = {n: case.wrong if symptom is WRONG else case.errors for n, case in cases.items()}
+        if after and after.excursion.phase is not Phase.BUILDING:
+            # Cases that have paged by themselves explain the drop.
+            after.cases = {n: onset for n, onset in after.cases.items() if not tracks[n].confirmed}
+            after = after if after.cases else None
+        if not after and (before.excursion.abrupt or spread.confirmed(before)):
+            for track in tracks.values():
+                baseline.forget_held(track)
+        return after
+
+
+def _onset(case: CaseState, play: Play) -> Onset:
+    last_good = case.good_plays[-1] if case.good_plays else None
+    return Onset(play.started_at, case.good_at, play.id, last_good)
+
+
+def _note_good(case: CaseState, play: Play) -> None:
+    earlier = case.good_plays[1 - _GOOD_PLAYS_TO_REJUDGE :] if judge_drift.was_judged(play) else []
+    case.good_plays, case.good_at = [*earlier, play.id], play.started_at
+
+
+def _count_reruns(
+    state: SuiteState,
+    suite: WatchedSuite,
+    plays: Sequence[Play],
+    plan: reruns.Plan,
+    scheduled: bool,
+) -> None:
+    most = suite.settings.max_reruns
+    state.sweeps = 0 if scheduled else state.sweeps + bool(plan.sweep)
+    state.probings = 0 if scheduled else state.probings + bool(plan.probes)
+    for play in plays:
+        case = state.cases[play.case]
+        case.reruns = 0 if scheduled else case.reruns + 1
+        # Being rate-limited, or out of budget, is no time to ask for more.
+        if play.outcome is Outcome.INCONCLUSIVE:
+            case.reruns = most
+    if not plays:
+        for name in plan.cases:
+            state.cases[name].reruns = most
+
+
+def _learn(state: SuiteState, suite: WatchedSuite) -> None:
+    for watched in suite.cases:
+        case, ceiling = state.cases[watched.name], baseline.ceiling(suite, watched)
+        if not (state.wrong_spread or case.wrong.excursion):
+            baseline.learn(case.wrong, ceiling)
+        if not (state.error_spread or case.errors.excursion):
+            baseline.learn(case.errors, min(ceiling, ERRORS.ceiling))
+
+
+def _calibrate(state: SuiteState, suite: WatchedSuite, plays: Sequence[Play]) -> None:
+    for play in plays:
+        case = state.cases[play.case]
+        in_incident = case.wrong.confirmed or case.leak or spread.confirmed(state.wrong_spread)
+        if in_incident or play.outcome not in (Outcome.PASS, Outcome.FAIL):
+            continue
+        if caching.is_fresh(state, suite, case, play):
+            ceiling = baseline.ceiling(suite, suite.by_name[play.case])
+            baseline.add(case.wrong, play.outcome is Outcome.FAIL, 1, ceiling)
+            baseline.add(case.errors, 0, 1, ceiling)
+        if play.outcome is Outcome.PASS and not case.wrong.excursion:
+            _note_good(case, play)
+
+
+def _follow_edits(state: SuiteState, suite: WatchedSuite) -> None:
+    for watched in suite.cases:
+        case = state.cases.get(watched.name)
+        if not case:
+            state.cases[watched.name] = CaseState(watched.fingerprint)
+        elif case.fingerprint != watched.fingerprint:
+            # It relearns what is normal, but stays in its incident until it passes.
+            state.cases[watched.name] = CaseState(
+                watched.fingerprint,
+                wrong=Track(excursion=case.wrong.confirmed),
+                errors=Track(excursion=case.errors.confirmed),
+                undecided=case.undecided,
+                undecided_reason=case.undecided_reason,
+                leak=case.leak,
+                judged_failure=case.judged_failure,
+                judge_check=case.judge_check,
+            )
+    if len(state.cases) > len(suite.cases):
+        for name in state.cases.keys() - suite.by_name.keys():
+            del state.cases[name]
+            state.release(name)
