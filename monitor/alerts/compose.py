@@ -132,7 +132,7 @@ def _detail(case: IncidentCase, base_url: str, plays: Mapping[str, Play]) -> Cas
         case.present_rate,
         case.plays,
         case.critical,
-        bad and evidence(bad, good, base_url),
+        evidence(bad, good, base_url) if bad else None,
     )
 
 

@@ -37,7 +37,7 @@ class Vitals:
         self._beat_at = -math.inf
 
     async def configure(self, settings: AlertSettings) -> None:
-        """At start and after a reload. From now on, errors logged with an exception go to Sentry."""
+        """At start and after a reload. Errors logged with an exception then go to Sentry."""
         self._heartbeat = settings.heartbeat
         old = self._sentry
         if settings.sentry == (old.settings if old else None):
@@ -51,7 +51,7 @@ class Vitals:
     ) -> RunReport:
         """For each scheduled run, also one that a pause leaves out. `deadline` is in seconds."""
         sentry = self._sentry
-        check_in = sentry and sentry.check_in(bot, suite, schedule, timezone, deadline)
+        check_in = sentry.check_in(bot, suite, schedule, timezone, deadline) if sentry else None
         return RunReport(self._clock(), check_in)
 
     def run_finished(self, run: RunReport, *, ok: bool = True) -> None:

@@ -69,7 +69,7 @@ class Alertmanager(HttpReceiver):
             Status.RESOLVED: message.at,
             Status.INFO: time.time() + _ONE_OFF_LIFETIME,
         }[message.status]
-        # The labels are the alert's identity, so they hold nothing that can change while it is open.
+        # The labels are the alert's identity, so they hold nothing that can change.
         labels = message.labels | {
             "alertname": f"Botcanary{message.kind.capitalize()}",
             "kind": message.kind,
