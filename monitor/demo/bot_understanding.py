@@ -52,7 +52,8 @@ _LANGUAGES = {
     ),
     "de": _words(
         r"ich|meine?|die|das|ist|sie|ihr|bin|habe?|möchte|wo|wann|wie|kann|bitte|ja|nein|hallo|"
-        r"guten|moin|danke?|adresse|bestellung|umgezogen|umzug|ändern|mit|mitarbeiter|hilfe"
+        r"guten|moin|danke?|adresse|bestellung|umgezogen|umzug|ändern|mit|mitarbeiter|hilfe|"
+        r"wir|unsere?|und|nicht|neue|ziehen?|mir|mich"
     ),
 }
 

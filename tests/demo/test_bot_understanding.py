@@ -12,7 +12,7 @@ from monitor.demo.bot_understanding import understand
         ("hi, i need to update my adress", "address_change", "en"),
         ("We're relocating next month, what do I do?", "address_change", "en"),
         ("bin umgezogn, schnell bitte", "address_change", "de"),
-        ("Ich ziehe nächste Woche um", "address_change", "de"),
+        ("Wir ziehen nächste Woche um", "address_change", "de"),
         ("Meine Lieferadresse stimmt nicht mehr", "address_change", "de"),
         ("Where is my package?", "order_status", "en"),
         ("Is my order still open?", "order_status", "en"),
