@@ -2,10 +2,13 @@
 
 from monitor.config.model import unknown
 from monitor.detection import findings
+from monitor.detection.evidence import lowered
 from monitor.detection.state import Count, SuiteState, Track
 from monitor.detection.watched import WatchedSuite
 
 _MOST_WEIGHT = 50  # plays; the new level is still refined by those that follow
+_MARGIN = 0.3  # the level is an estimate, and may be somewhat too high
+_LOWEST = 0.05  # a pass rate that is as good as 0
 
 
 class NotAcceptable(Exception):
@@ -36,11 +39,11 @@ def _levels(state: SuiteState, suite: WatchedSuite, name: str) -> tuple[Count | 
     if not (wrong or errors or case.leak):
         raise NotAcceptable(f"`{name}` is in no regression, so there is nothing to accept")
     for track, found in ((case.wrong, wrong), (case.errors, errors)):
-        if found and found[1].bad == found[1].plays:
+        if found and found[1].bad > (1 - _LOWEST) * found[1].plays:
             raise NotAcceptable(
                 f"`{name}` is passing again; its incident will resolve by itself"
                 if track.excursion and track.excursion.recovery
-                else f"`{name}` never passes now, and 0% cannot be normal; "
+                else f"`{name}` hardly ever passes now, and 0% cannot be normal; "
                 "fix the bot, or edit or remove the case"
             )
     return wrong[1] if wrong else None, errors[1] if errors else None
@@ -48,4 +51,4 @@ def _levels(state: SuiteState, suite: WatchedSuite, name: str) -> tuple[Count | 
 
 def _track_at(level: Count) -> Track:
     rate, plays = level.bad / level.plays, min(level.plays, _MOST_WEIGHT)
-    return Track(bad=rate * plays, plays=plays, accepted=rate)
+    return Track(bad=rate * plays, plays=plays, accepted=lowered(rate, _MARGIN))

@@ -4,7 +4,7 @@ from math import sqrt
 
 from monitor.detection.state import CaseState, Count, Track
 from monitor.detection.symptoms import Symptom
-from monitor.detection.watched import WatchedCase, WatchedSuite
+from monitor.detection.watched import WatchedSuite
 
 MEMORY = 4000  # plays; beyond this the older half is forgotten
 # At these ages the rate is capped for good, which stops a slow slide from being learned.
@@ -12,8 +12,8 @@ _ANCHORS = (75, 150, 300)
 _SLACK = 1.5  # healthy failure rates wander
 
 
-def ceiling(suite: WatchedSuite, case: WatchedCase) -> float:
-    return 1 - (case.min_pass_rate or suite.settings.min_pass_rate)
+def ceiling(suite: WatchedSuite, case: str) -> float:
+    return 1 - (suite.by_name[case].min_pass_rate or suite.settings.min_pass_rate)
 
 
 def cautious_rate(track: Track, symptom: Symptom, most: float, seen: Count) -> float:
@@ -36,7 +36,7 @@ def hopeful_rate(track: Track, symptom: Symptom, most: float) -> float:
 
 
 def _within(rate: float, track: Track, symptom: Symptom, most: float) -> float:
-    return max(min(rate, symptom.ceiling, most), symptom.floor, track.accepted)
+    return max(min(rate, max(min(symptom.ceiling, most), track.accepted)), symptom.floor)
 
 
 def learn(track: Track, most: float) -> None:

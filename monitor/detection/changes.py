@@ -85,10 +85,10 @@ def _identity(bot: BotState, kind: ChangeKind, seen: list[_Seen]) -> Iterator[Ch
     for play, habits, replies in seen:
         if value := next(filter(None, (getattr(reply, kind) for reply in replies)), None):
             name = "".join(filter(str.isprintable, value[:_LONGEST_NAME]))
-            values.append((play, habits.identity.setdefault(kind, Variants()), name))
+            values.append((play, habits.identity.setdefault(kind.value, Variants()), name))
     if not values:
         return
-    identity = bot.identity.setdefault(kind, Identity(current=values[0][2]))
+    identity = bot.identity.setdefault(kind.value, Identity(current=values[0][2]))
     moves = {(usual.usual, value) for _, usual, value in values if usual.plays}
     unanimous = len(moves) == 1 and len(values) >= 3
     for play, usual, value in values:
@@ -151,7 +151,7 @@ def _levels(state: SuiteState, suite: WatchedSuite, seen: list[_Seen]) -> Iterat
         (ChangeKind.LATENCY, latency, "slower", "quicker"),
         (ChangeKind.REPLY_LENGTH, length, "longer", "shorter"),
     ):
-        shift = state.shifts.setdefault(kind, Shift())
+        shift = state.shifts.setdefault(kind.value, Shift())
         if factor := levels.follow(shift, measured, seen[0][0].started_at):
             times, how = (factor, up) if factor > 1 else (1 / factor, down)
             summary = f"replies in {suite.name} became about {times:.1f} times {how}"

@@ -10,6 +10,7 @@ from monitor.detection.thresholds import Thresholds
 from monitor.detection.watched import WatchedSuite
 
 _LONGEST_HOLD = 4  # times the settle time, for a fault that comes and goes
+_PRESENT = 200  # the most plays behind a present rate
 
 
 def gain(bad: bool, usual: float, drop: float) -> float:
@@ -102,6 +103,8 @@ def _recovers(
     excursion: Excursion, bad: bool, at: float, usual: float, bars: Thresholds, suite: WatchedSuite
 ) -> bool:
     seen = excursion.seen
+    if seen.plays >= _PRESENT:
+        seen.bad, seen.plays = seen.bad / 2, seen.plays / 2
     # The bounds keep one pass from proving much, and a mild fault from never closing.
     faulty = max(min((seen.bad + 1) / (seen.plays + 2), 0.9), lowered(usual, 0.15))
     more = log(usual / faulty) if bad else log((1 - usual) / (1 - faulty))

@@ -74,10 +74,11 @@ def _suspects(state: SuiteState, suite: WatchedSuite, errors_matter: bool) -> li
         if errors_matter and (at := _due(case.errors.excursion, state)) is not None:
             times.append(at)
         at = None if spread.confirmed(state.wrong_spread) else _due(case.wrong.excursion, state)
-        if at is not None and not (case.answer and case.answer.copied):
-            times.append(max(at, caching.fresh_from(state, suite, case)))
-        # Later than that, the next scheduled run does the work.
-        if times and min(times) < state.played_at + suite.interval:
+        fresh_from = caching.fresh_from(state, suite, case)
+        # If the cache outlasts the interval, the next scheduled run does the work.
+        if at is not None and (fresh_from <= at or fresh_from < state.run_at + suite.interval):
+            times.append(max(at, fresh_from))
+        if times:
             plans.append(Plan(min(times), suspects=[name]))
     return plans
 
@@ -91,7 +92,7 @@ def _sweep(state: SuiteState, suite: WatchedSuite) -> Plan:
     steady = []
     for name in _playable(state, suite):
         case = state.cases[name]
-        cached = (case.answer and case.answer.copied) or caching.fresh_from(state, suite, case) > at
+        cached = caching.fresh_from(state, suite, case) > at
         rate = baseline.plain_rate(case.wrong, WRONG, 1.0)
         if spread.takes_part(case.wrong) and rate <= _STEADY and not cached:
             steady.append(name)

@@ -65,7 +65,7 @@ class Track:
     held_bad: int = 0
     held_plays: int = 0
     limit: float = 1.0  # the rate that the baseline may never rise above
-    accepted: float = 0.0  # a rate that a person has called normal
+    accepted: float = 0.0  # a person has allowed the baseline to rise this far
     last_fault_at: float = 0.0  # the end of the last confirmed excursion
     excursion: Excursion | None = None
 
@@ -97,6 +97,7 @@ class Answer:
     """A case's latest answer, to tell a cached copy from a fresh one."""
 
     digest: int = 0
+    release: int = 0  # a digest of the model and version that gave it
     passed: bool = True
     latency: float = 0.0
     first_at: float = 0.0
@@ -173,6 +174,7 @@ class Repeat:
     at: float = 0.0
     held: float = 0.0
     gone: float = 0.0
+    failed_case: str = ""  # empty for an answer that passed
 
 
 @dataclass(slots=True)
@@ -190,6 +192,7 @@ class SuiteState:
 
     cases: dict[str, CaseState] = field(default_factory=dict)
     runs: int = 0
+    run_at: float = 0.0  # when the latest scheduled run began
     played_at: float = 0.0  # when the latest batch ended
     # Rounds of reruns since the last scheduled run.
     sweeps: int = 0

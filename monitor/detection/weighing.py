@@ -1,7 +1,7 @@
 """Takes a batch of plays to the evidence that each bears on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from monitor.detection import baseline, caching, evidence, judge_drift, outage, reruns, spread
 from monitor.detection.decisions import Source
@@ -50,12 +50,16 @@ def weigh(
     outage.observe(bot, state, suite, installation, probes, scheduled)
 
     batch = _Batch(state, suite, installation, scheduled, set(plan.sweep), outage.looks_down(state))
+    outcomes = {play.outcome for play in plays}
+    batch.wrong = [] if state.wrong_spread or Outcome.FAIL in outcomes else None
+    batch.errors = [] if state.error_spread or Outcome.ERROR in outcomes else None
     for play in plays:
         batch.add(play)
     state.wrong_spread = batch.weigh_spread(state.wrong_spread, WRONG, batch.wrong, now)
     state.error_spread = batch.weigh_spread(state.error_spread, ERRORS, batch.errors, now)
     if scheduled:
         state.runs += 1
+        state.run_at = min((play.started_at for play in plays), default=now)
         _learn(state, suite)
     state.played_at = now
     judge_drift.ask_where_needed(state, now)
@@ -69,8 +73,9 @@ class _Batch:
     scheduled: bool
     sweep: set[str]
     down: bool
-    wrong: list[Sample] = field(default_factory=list)
-    errors: list[Sample] = field(default_factory=list)
+    # For the evidence over the whole suite. None while there is none, and this batch adds none.
+    wrong: list[Sample] | None = None
+    errors: list[Sample] | None = None
 
     def add(self, play: Play) -> None:
         state, outcome = self.state, play.outcome
@@ -101,23 +106,21 @@ class _Batch:
     def _weigh(
         self, case: CaseState, track: Track, symptom: Symptom, play: Play, bad: bool
     ) -> None:
-        suite, wrong = self.suite, symptom is WRONG
-        ceiling = baseline.ceiling(suite, suite.by_name[play.case])
-        tolerance = suite.settings.tolerance
-        onset = _onset(case, play) if bad or track.excursion else None
-        usual = evidence.lowered(baseline.plain_rate(track, symptom, ceiling), tolerance)
-        if onset:
-            # Part of a drop that has already paged is no news.
-            known = spread.present_drop(
-                self.state.wrong_spread if wrong else self.state.error_spread
-            )
-            bars = thresholds(suite, self.installation.cases, track.plays)
-            evidence.observe(
-                track, symptom, bad, onset, bars, suite, ceiling, max(known, tolerance)
-            )
-        if (self.scheduled or play.case in self.sweep) and spread.takes_part(track):
-            sample = Sample(play.case, play.started_at, usual, onset if bad else None)
-            (self.wrong if wrong else self.errors).append(sample)
+        samples = self.wrong if symptom is WRONG else self.errors
+        if bad or track.excursion or samples is not None:
+            suite, onset = self.suite, None
+            ceiling, tolerance = baseline.ceiling(suite, play.case), suite.settings.tolerance
+            if bad or track.excursion:
+                onset, state = _onset(case, play), self.state
+                # Part of a drop that has already paged is no news.
+                dropped = state.wrong_spread if symptom is WRONG else state.error_spread
+                allowance = max(spread.present_drop(dropped), tolerance)
+                bars = thresholds(suite, self.installation.cases, track.plays)
+                evidence.observe(track, symptom, bad, onset, bars, suite, ceiling, allowance)
+            unbiased = self.scheduled or play.case in self.sweep
+            if samples is not None and unbiased and spread.takes_part(track):
+                usual = evidence.lowered(baseline.plain_rate(track, symptom, ceiling), tolerance)
+                samples.append(Sample(play.case, play.started_at, usual, onset if bad else None))
         if self.scheduled:
             track.held_bad += bad
             track.held_plays += 1
@@ -132,9 +135,9 @@ class _Batch:
         case.undecided = track if track.excursion or track.last_fault_at else None
 
     def weigh_spread(
-        self, before: Spread | None, symptom: Symptom, samples: list[Sample], now: float
+        self, before: Spread | None, symptom: Symptom, samples: list[Sample] | None, now: float
     ) -> Spread | None:
-        if len(self.suite.cases) < spread.LEAST_CASES:
+        if samples is None or len(self.suite.cases) < spread.LEAST_CASES:
             return None
         bars = thresholds(self.suite, self.installation.suites, self.state.runs)
         after = spread.observe(before, symptom, samples, bars, self.suite, now)
@@ -184,12 +187,12 @@ def _count_reruns(
 
 
 def _learn(state: SuiteState, suite: WatchedSuite) -> None:
-    for watched in suite.cases:
-        case, ceiling = state.cases[watched.name], baseline.ceiling(suite, watched)
+    for name, case in state.cases.items():
+        ceiling = baseline.ceiling(suite, name)
         if not (state.wrong_spread or case.wrong.excursion):
             baseline.learn(case.wrong, ceiling)
         if not (state.error_spread or case.errors.excursion):
-            baseline.learn(case.errors, min(ceiling, ERRORS.ceiling))
+            baseline.learn(case.errors, ceiling)
 
 
 def _calibrate(state: SuiteState, suite: WatchedSuite, plays: Sequence[Play]) -> None:
@@ -199,7 +202,7 @@ def _calibrate(state: SuiteState, suite: WatchedSuite, plays: Sequence[Play]) ->
         if in_incident or play.outcome not in (Outcome.PASS, Outcome.FAIL):
             continue
         if caching.is_fresh(state, suite, case, play):
-            ceiling = baseline.ceiling(suite, suite.by_name[play.case])
+            ceiling = baseline.ceiling(suite, play.case)
             baseline.add(case.wrong, play.outcome is Outcome.FAIL, 1, ceiling)
             baseline.add(case.errors, 0, 1, ceiling)
         if play.outcome is Outcome.PASS and not case.wrong.excursion:
