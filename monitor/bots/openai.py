@@ -3,7 +3,6 @@
 It does without the SDK, whose own time would count as the bot's latency.
 """
 
-from time import perf_counter
 from typing import Any, Literal, Self
 
 import orjson
@@ -78,12 +77,11 @@ class OpenAiConversation(Conversation[OpenAiSettings]):
         self._items: list[dict[str, Any]] = []  # the API keeps nothing, so all is sent again
 
     async def send(self, message: Message) -> Reply:
-        started = perf_counter()
         reply = Reply()
         texts = []
         items = [*self._items, {"role": "user", "content": message.text}]
         for _ in range(self.settings.max_tool_rounds + 1):
-            completion = await self._complete(items, reply, started)
+            completion = await self._complete(items, reply)
             texts.append(completion.text)
             reply.model, reply.fingerprint = completion.model, completion.fingerprint
             reply.trace_id = reply.trace_id or completion.id
@@ -100,11 +98,9 @@ class OpenAiConversation(Conversation[OpenAiSettings]):
                 items.append(self._api.tool_result(call.id, as_text(answered.result)))
         raise PlayError(Reason.BOT_ERROR, "the model still called tools after `max_tool_rounds`")
 
-    async def _complete(
-        self, items: list[dict[str, Any]], reply: Reply, started: float
-    ) -> Completion:
+    async def _complete(self, items: list[dict[str, Any]], reply: Reply) -> Completion:
         def on_token() -> None:
-            reply.first_token = reply.first_token or perf_counter() - started
+            reply.first_token = reply.first_token or self.elapsed()
 
         request = self.settings.request(self._api.path, orjson.dumps(self._body(items)))
         async with self.channel.stream(request) as response:
