@@ -12,11 +12,11 @@ from monitor.cli.transcript import COLOURS, headline, transcript, unstyle
 from monitor.config.values import format_duration
 from monitor.records.outcomes import Outcome, pass_ratio
 from monitor.records.plays import Play
-from monitor.records.text import one_line
+from monitor.records.text import count, one_line
 
 K = TypeVar("K")
 
-_WORDS = dict(zip(Outcome, ("passed", "failed", "errors", "inconclusive"), strict=True))
+_WORDS = {Outcome.PASS: "passed", Outcome.FAIL: "failed", Outcome.INCONCLUSIVE: "inconclusive"}
 
 
 def exit_code(plays: list[Play]) -> int:
@@ -35,7 +35,7 @@ def for_people(plays: list[Play], seconds: float, *, verbose: bool) -> Iterator[
             yield from (headline(play), *transcript(play, everything=verbose), "")
     yield from _table(plays)
     totals = Counter(play.outcome for play in plays)
-    counts = [style(f"{totals[o]} {_WORDS[o]}", fg=COLOURS[o]) for o in Outcome if totals[o]]
+    counts = [style(_counted(totals[o], o), fg=COLOURS[o]) for o in Outcome if totals[o]]
     summary = f"{', '.join(counts)} in {format_duration(seconds)}"
     if latency := _latency(plays):
         p50, p95 = format_duration(latency["p50"]), format_duration(latency["p95"])
@@ -51,7 +51,8 @@ def as_json(plays: list[Play], seconds: float) -> bytes:
         "duration": seconds,
         "latency": _latency(plays),
     }
-    return orjson.dumps({"summary": summary, "plays": [play.as_json() for play in plays]})
+    report = {"summary": summary, "plays": [play.as_json() for play in plays]}
+    return orjson.dumps(report, default=str)
 
 
 def as_junit(plays: list[Play]) -> bytes:
@@ -69,8 +70,14 @@ def as_junit(plays: list[Play]) -> bytes:
                 message = f"{play.outcome}: {one_line(play.detail)}"
                 problem = xml.SubElement(case, tag, type=play.reason.value, message=message)
                 problem.text = unstyle("\n".join(transcript(play)))
+            if play.teardown_error:
+                xml.SubElement(case, "system-err").text = one_line(play.teardown_error, 2000)
     document: bytes = xml.tostring(root, encoding="utf-8", xml_declaration=True)
     return document
+
+
+def _counted(number: int, outcome: Outcome) -> str:
+    return f"{number:,} {_WORDS[outcome]}" if outcome in _WORDS else count(number, "error")
 
 
 def _table(plays: list[Play]) -> Iterator[str]:

@@ -1,6 +1,9 @@
 """`botcanary run`."""
 
+import asyncio
+import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import aclosing, contextmanager
@@ -40,6 +43,10 @@ def run(
     Exits 0 if all passed, 1 if any failed or ended in an error, 2 on bad configuration, and 3 if
     nothing failed but something was inconclusive.
     """
+    for report in filter(None, (junit, html)):
+        if report.suffix.lower() in (".yaml", ".yml"):
+            common.stop(f"{report}: a report would overwrite it; is the report's name missing?")
+        _write(report, b"")  # before any traffic; nor can an old report pass for this run's
     with common.reporting_bad_input():
         project = load_project(config, files or ())
         scripts = select(
@@ -47,11 +54,12 @@ def run(
         )
     if repeat > 1:
         common.confirm_side_effects(scripts, yes=yes)
-    for report in filter(None, (junit, html)):
-        _write(report, b"")  # before any traffic; nor can an old report pass for this run's
 
     started = time.monotonic()
-    plays = common.run_async(_play(project, scripts * repeat))
+    try:
+        plays = common.run_async(_play(project, scripts * repeat))
+    except asyncio.CancelledError:
+        common.stop("Stopped.", 128 + signal.SIGTERM)
     seconds = time.monotonic() - started
 
     if json:
@@ -68,6 +76,10 @@ def run(
 
 
 async def _play(project: Project, scripts: list[Script]) -> list[Play]:
+    # A cancelled CI job gets its teardowns sent, as Ctrl-C does.
+    task = asyncio.current_task()
+    if task and threading.current_thread() is threading.main_thread():
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
     async with aclosing(project.runner()) as runner:
         with progress(len(scripts)) as advance:
             return await runner.play_all(scripts, on_played=advance)

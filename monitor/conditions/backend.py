@@ -51,5 +51,7 @@ class BackendSays(BackendRequest, Consulted):
         if (matchers := self.response) is None:
             return Finding(True, f"HTTP {response.status}")
         body = response.json()
-        held = await patiently(lambda: matchers.test(body, scene.variables))
-        return Finding(held, matchers.describe(body))
+        return await patiently(
+            lambda: Finding(matchers.test(body, scene.variables), matchers.describe(body)),
+            len(response.body),
+        )

@@ -53,6 +53,9 @@ class Condition(Model):
         """Itself or, for logic such as `not`, the conditions inside it."""
         return (self,)
 
+    def check_negation(self) -> None:
+        """Raises ValueError if, under `not`, it would not mean what it seems to."""
+
 
 class ValueCondition(Condition):
     """One whose whole value fills the shorthand field, even a value with keys."""

@@ -1,7 +1,9 @@
 """Holds a turn's conditions against its reply."""
 
 import asyncio
+import logging
 from collections.abc import Sequence
+from functools import partial
 
 from monitor.conditions.base import Consulted, Finding, Scene
 from monitor.conditions.registry import Check
@@ -9,6 +11,8 @@ from monitor.config.patterns import patiently
 from monitor.config.templates import Variables
 from monitor.records.outcomes import PlayError, Reason
 from monitor.records.plays import Verdict
+
+log = logging.getLogger(__name__)
 
 
 async def evaluate(checks: Sequence[Check], scene: Scene, shown: Variables) -> list[Verdict]:
@@ -18,29 +22,27 @@ async def evaluate(checks: Sequence[Check], scene: Scene, shown: Variables) -> l
     consulted = [leaf for check in checks for leaf in check.consulted]
     if consulted:
         await _consult(consulted, scene)
-    verdicts = []
-    for check in checks:
-        finding = await find(check, scene)
-        judged = any(leaf.llm_role for leaf in check.consulted)
-        verdicts.append(
-            Verdict(
-                check.key,
-                finding.held,
-                check.expected(shown),
-                finding.observed,
-                finding.reason,
-                judged,
-            )
-        )
-    return verdicts
+    findings = await _find_all(checks, scene)
+    return [
+        Verdict(check.key, held, check.expected(shown), observed, reason, check.is_judged)
+        for check, (held, observed, reason) in zip(checks, findings, strict=True)
+    ]
 
 
 async def find(check: Check, scene: Scene) -> Finding:
     """Without consulting anybody: such conditions are undecided unless `evaluate` has asked."""
-    try:
-        return await patiently(lambda: check.condition.check(scene))
-    except PlayError as error:
-        return _undecided(error)
+    return (await _find_all([check], scene))[0]
+
+
+async def _find_all(checks: Sequence[Check], scene: Scene) -> list[Finding]:
+    size = scene.reply.size
+    findings = []
+    for check in checks:
+        try:
+            findings.append(await patiently(partial(check.condition.check, scene), size))
+        except Exception as error:
+            findings.append(_undecided(error))
+    return findings
 
 
 def _require_fields(checks: Sequence[Check], scene: Scene) -> None:
@@ -60,7 +62,7 @@ async def _consult(conditions: list[Consulted], scene: Scene) -> None:
     async def ask(group: list[Consulted]) -> None:
         try:
             findings = await group[0].consult(group, scene)
-        except PlayError as error:
+        except Exception as error:
             findings = [_undecided(error)] * len(group)
         scene.findings.update(zip(map(id, group), findings, strict=True))
 
@@ -69,5 +71,9 @@ async def _consult(conditions: list[Consulted], scene: Scene) -> None:
             tasks.create_task(ask(group))
 
 
-def _undecided(error: PlayError) -> Finding:
-    return Finding(None, f"{error.detail}: {error.quote}".removesuffix(": "), error.reason)
+def _undecided(error: Exception) -> Finding:
+    """Also for a plug-in's fault, which must not hide a definite failure beside it."""
+    if isinstance(error, PlayError):
+        return Finding(None, f"{error.detail}: {error.quote}".removesuffix(": "), error.reason)
+    log.error("a condition raised an exception", exc_info=error)
+    return Finding(None, f"raised {type(error).__name__}: {error}", Reason.INTERNAL)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from monitor.conditions.base import Condition, Finding, Scene, ValueCondition
 from monitor.conditions.registry import Check
@@ -15,6 +15,12 @@ class Not(ValueCondition):
     shorthand = "inner"
 
     inner: Check
+
+    @field_validator("inner")
+    @classmethod
+    def _can_be_negated(cls, inner: Check) -> Check:
+        inner.condition.check_negation()
+        return inner
 
     def leaves(self) -> Sequence[Condition]:
         return self.inner.leaves

@@ -2,13 +2,15 @@
 
 import asyncio
 import inspect
+import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from copy import deepcopy
 from functools import cache
 from importlib.metadata import entry_points
 from typing import Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, model_validator
 
 from monitor.conditions.base import Consulted, Finding, Scene
 from monitor.config.model import unknown
@@ -28,11 +30,13 @@ class Python(Consulted):
     args: dict[str, JsonTemplate] = Field({}, description="Its keyword arguments.")
     timeout: Duration = Field(10, gt=0, description="After this long it counts as undecided.")
 
-    @field_validator("name")
-    @classmethod
-    def _is_installed(cls, name: str) -> str:
-        _function(name)
-        return name
+    @model_validator(mode="after")
+    def _can_be_called(self) -> Self:
+        try:
+            inspect.signature(_function(self.name)).bind("reply", **self.args)
+        except TypeError as error:
+            raise ValueError(f"`{self.name}` does not take these `args`: {error}") from None
+        return self
 
     @classmethod
     async def consult(cls, conditions: Sequence[Self], scene: Scene) -> list[Finding]:
@@ -42,9 +46,8 @@ class Python(Consulted):
         try:
             args = {name: value.fill(scene.variables) for name, value in self.args.items()}
             async with asyncio.timeout(self.timeout):
-                answer = await asyncio.to_thread(
-                    _function(self.name), deepcopy(scene.reply), **args
-                )
+                function = _function(self.name)
+                answer = await _in_own_thread(lambda: function(deepcopy(scene.reply), **args))
                 if inspect.isawaitable(answer):
                     answer = await answer
         except PlayError as error:
@@ -62,6 +65,21 @@ class Python(Consulted):
 
     def _broken(self, how: str) -> Finding:
         return Finding(None, f"`{self.name}` {how}", Reason.INTERNAL)
+
+
+def _in_own_thread(work: Callable[[], Any]) -> "asyncio.Future[Any]":
+    """In a pool, a function that hangs would starve other work and keep the process from ending."""
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="python condition", daemon=True).start()
+    return asyncio.wrap_future(future)
 
 
 @cache

@@ -42,23 +42,39 @@ CONDITIONS: Registry[Condition] = Registry(
     plugins="botcanary.conditions",
 )
 
+# Stands for any condition in a JSON Schema. Conditions nest, so the generator links it up last.
+UNLINKED = {"$comment": "condition"}
+
 
 class Check:
     """A condition, with the words that it was written in."""
 
-    __slots__ = ("_wording", "condition", "consulted", "key", "leaves", "names")
+    __slots__ = (
+        "_wording",
+        "_written",
+        "condition",
+        "consulted",
+        "is_judged",
+        "key",
+        "leaves",
+        "names",
+    )
 
     def __init__(self, key: str, written: Any, condition: Condition) -> None:
         self.key = key
         self.condition = condition
         self.leaves = condition.leaves()
         self.consulted = tuple(leaf for leaf in self.leaves if isinstance(leaf, Consulted))
+        self.is_judged = any(leaf.llm_role for leaf in self.consulted)
         wording = f"{key}: {_as_written(written)}"
         self.names = JsonTemplate(written).names if "{{" in wording else NO_NAMES
         self._wording = wording
+        self._written = written if self.names else None
 
     def expected(self, variables: Variables) -> str:
-        return Template(self._wording).preview(variables) if self.names else self._wording
+        if self.names:
+            return f"{self.key}: {_as_written(self._written, variables)}"
+        return self._wording
 
     @classmethod
     def __get_pydantic_core_schema__(cls, _: Any, __: GetCoreSchemaHandler) -> CoreSchema:
@@ -68,17 +84,21 @@ class Check:
     def __get_pydantic_json_schema__(
         cls, _: CoreSchema, __: GetJsonSchemaHandler
     ) -> dict[str, Any]:
-        return {"$comment": "condition"}  # conditions nest, so the generator links this up
+        return dict(UNLINKED)
 
 
 def _parse(written: Any, info: ValidationInfo) -> Check:
+    if isinstance(written, list):
+        raise ValueError("this needs one condition; put several under `any_of` or `all_of`")
     if not isinstance(written, dict) or not written:
         raise ValueError("a condition is a key with a value, such as `contains: hello`")
     if len(written) > 1:
         first, second, *_ = written
-        raise invalid(
-            [((second,), f"`{second}` stands beside `{first}`; put `- ` before each condition")]
-        )
+        if second in CONDITIONS.installed and written[first] != "":
+            fix = "put `- ` before each condition"
+        else:
+            fix = f"an option goes inside, as in `{first}: {{..., {second}: ...}}`"
+        raise invalid([((second,), f"`{second}` stands beside `{first}`; {fix}")])
     ((key, value),) = written.items()
     try:
         if isinstance(value, str):
@@ -94,13 +114,11 @@ def _shared_check(key: str, value: str) -> Check:
     return Check(key, value, CONDITIONS[key].model_validate(value))
 
 
-def _as_written(value: Any) -> str:
+def _as_written(value: Any, variables: Variables | None = None) -> str:
     if isinstance(value, str):
-        return value if isinstance(value, Plain) or "\\" in value else _quoted(value)
+        text = Template(value).preview(variables) if variables is not None else value
+        return text if isinstance(value, Plain) or "\\" in value else as_json_text(text)
     if isinstance(value, dict):
-        return "{" + ", ".join([f"{key}: {_as_written(v)}" for key, v in value.items()]) + "}"
-    return "[" + ", ".join(map(_as_written, value)) + "]"
-
-
-def _quoted(text: str) -> str:
-    return f'"{text}"' if "{{" in text else as_json_text(text)
+        pairs = [f"{key}: {_as_written(item, variables)}" for key, item in value.items()]
+        return "{" + ", ".join(pairs) + "}"
+    return "[" + ", ".join([_as_written(item, variables) for item in value]) + "]"

@@ -1,7 +1,7 @@
 """Conditions on the state that the bot reached."""
 
 from monitor.conditions.base import Finding, Scene, ValueCondition
-from monitor.config.matchers import FieldMatchers, Matcher, PathMatchers
+from monitor.config.matchers import FieldMatchers, NameMatcher, PathMatchers
 
 
 class Flow(ValueCondition):
@@ -10,7 +10,7 @@ class Flow(ValueCondition):
     needs = "flow"
     shorthand = "matcher"
 
-    matcher: Matcher
+    matcher: NameMatcher
 
     def check(self, scene: Scene) -> Finding:
         flow = scene.reply.flow
@@ -23,7 +23,7 @@ class Intent(ValueCondition):
     needs = "intent"
     shorthand = "matcher"
 
-    matcher: Matcher
+    matcher: NameMatcher
 
     def check(self, scene: Scene) -> Finding:
         intent = scene.reply.intent

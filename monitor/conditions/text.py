@@ -5,11 +5,10 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from monitor.conditions.base import Condition, Finding, Scene, ValueCondition
-from monitor.config.matchers import fold
+from monitor.config.matchers import fold, looked_for
 from monitor.config.patterns import Pattern
 from monitor.config.templates import Template
 from monitor.config.values import OneOrMore
-from monitor.records.outcomes import PlayError, Reason
 from monitor.records.text import as_text
 
 
@@ -37,14 +36,23 @@ class _Comparison(Condition):
         )
 
     def found(self, phrases: list[Template], scene: Scene) -> list[bool]:
-        wanted = [self.folded(phrase.text(scene.variables)) for phrase in phrases]
-        if not all(wanted):
-            raise PlayError(Reason.TEMPLATE, "the text to look for is empty")
+        wanted = [looked_for(self.folded(phrase.text(scene.variables))) for phrase in phrases]
         said = self.folded(scene.reply.text)
         return [phrase in said for phrase in wanted]
 
 
-class Contains(_Comparison):
+class _AllPhrases(_Comparison):
+    text: Phrases
+
+    def check_negation(self) -> None:
+        if len(self.text) > 1:
+            raise ValueError(
+                "under `not`, a list would hold as soon as one item is missing; "
+                "use `contains_any`, or one `not` for each item"
+            )
+
+
+class Contains(_AllPhrases):
     """The reply holds this text, or all of these texts."""
 
     text: Phrases = Field(description="A text, or a list of them.")
@@ -83,7 +91,7 @@ class Matches(ValueCondition):
         return _about_text(bool(self.pattern.search(scene.reply.text, scene.variables)), scene)
 
 
-class HasButton(_Comparison):
+class HasButton(_AllPhrases):
     """The reply offers a button with this title or payload, or all of these."""
 
     needs = "buttons"

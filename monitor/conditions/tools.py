@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from monitor.conditions.base import Condition, Finding, Scene, ValueCondition
-from monitor.config.matchers import FieldMatchers, Matcher
+from monitor.config.matchers import FieldMatchers, Matcher, NameMatcher
 from monitor.config.templates import Variables
 from monitor.records.plays import ToolCall
 from monitor.records.text import as_json_text
@@ -15,10 +15,12 @@ class Tool(Condition):
     needs = "tool_calls"
     shorthand = "name"
 
-    name: Matcher = Field(description="The tool's name, or a matcher for it.")
+    name: NameMatcher = Field(description="The tool's name, or a matcher for it.")
     args: FieldMatchers | None = Field(None, description="A subset of its arguments.")
     result: Matcher | None = Field(None, description="A matcher for what it returned.")
-    times: int | None = Field(None, ge=0, description="Exactly so often; by default at least once.")
+    times: int | None = Field(
+        None, ge=0, le=10_000, description="Exactly so often; by default at least once."
+    )
 
     def fits(self, call: ToolCall, variables: Variables) -> bool:
         return (
@@ -49,7 +51,8 @@ class ToolsInOrder(ValueCondition):
             for step in self.steps
             for _ in range(1 if step.times is None else step.times)
         ) and all(step.check(scene).held for step in self.steps)
-        return Finding(held, describe_calls(scene.tool_calls))
+        results = any(step.result for step in self.steps)
+        return Finding(held, describe_calls(scene.tool_calls, results=results))
 
 
 def describe_calls(calls: list[ToolCall], *, results: bool = False) -> str:

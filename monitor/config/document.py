@@ -4,12 +4,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-import yaml
 from pydantic import BaseModel, ValidationError
 
+from monitor.config.lines import Place, places
 from monitor.config.model import Location, explain
 from monitor.config.problems import Problem
-from monitor.config.reader import Loader, YamlError, YamlReader
+from monitor.config.reader import YamlError, YamlReader
 from monitor.config.values import Origin
 
 MAX_FILE_BYTES = 16 * 2**20
@@ -25,7 +25,7 @@ class Document:
         self.origin = Origin(path.parent, {path})
         self.problems: list[Problem] = []
         self.value: dict[str, Any] | None = None  # None if the file could not be read
-        self._children: dict[int, dict[str | int, tuple[yaml.Node, yaml.Node]]] = {}
+        self.unfilled: set[Location] = set()  # already reported; validating them says nothing new
         try:
             if source is None:
                 with path.open("rb") as file:
@@ -42,7 +42,8 @@ class Document:
             return model.model_validate(value, context=self.origin)
         except ValidationError as error:
             for inside, why in explain(error):
-                self.report(where + inside, why)
+                if where + inside not in self.unfilled:
+                    self.report(where + inside, why)
             return None
 
     def report(self, where: Location, message: str) -> None:
@@ -50,10 +51,10 @@ class Document:
 
     def line(self, where: Location) -> int:
         """The line of the innermost part of `where` that was written out."""
-        node = start = self._root
+        place = self._root
         for step in where:
-            start, node = self._children_of(node).get(step, (start, node))
-        return int(start.start_mark.line) + 1
+            place = place.inside.get(step, place)
+        return place.line
 
     def _parse(self) -> dict[str, Any]:
         if len(self._source) > MAX_FILE_BYTES:
@@ -68,15 +69,6 @@ class Document:
         return value
 
     @cached_property
-    def _root(self) -> Any:
+    def _root(self) -> Place:
         # Positions are needed only for problems, so a good file is parsed once.
-        return Loader(self._source).get_node()
-
-    def _children_of(self, node: yaml.Node) -> dict[str | int, tuple[yaml.Node, yaml.Node]]:
-        if id(node) not in self._children:
-            children = self._children[id(node)] = {}
-            if isinstance(node, yaml.MappingNode):
-                children.update((key.value, (key, value)) for key, value in reversed(node.value))
-            elif isinstance(node, yaml.SequenceNode):
-                children.update((n, (item, item)) for n, item in enumerate(node.value))
-        return self._children[id(node)]
+        return places(self._source)

@@ -8,7 +8,7 @@ from monitor.config import secrets
 from monitor.config.document import Document
 from monitor.config.model import Location
 
-_REFERENCE = re.compile(r"\$(\$)?\{(?!\{)([^}]*)\}")
+_REFERENCE = re.compile(r"\$(\$)?\{([^{}]*)\}")
 _VARIABLE = re.compile(r"([A-Za-z_]\w*)(?::-(.*))?", re.DOTALL)
 # Whatever else comes from the environment or a file is taken to be a secret.
 _PUBLIC_KEY = re.compile(
@@ -26,7 +26,7 @@ def expand(document: Document) -> dict[str, Any]:
             return {name: visit(item, (*where, name), name) for name, item in value.items()}
         if isinstance(value, list):
             return [visit(item, (*where, n), key) for n, item in enumerate(value)]
-        public = "labels" in where or ("vars" not in where and _PUBLIC_KEY.fullmatch(key))
+        public = where[-2:-1] == ("labels",) or ("vars" not in where and _PUBLIC_KEY.fullmatch(key))
 
         def fill(reference: re.Match[str]) -> str:
             if reference[1]:
@@ -35,6 +35,7 @@ def expand(document: Document) -> dict[str, Any]:
                 text, from_outside = _look_up(reference[2], document)
             except ValueError as error:
                 document.report(where, str(error))
+                document.unfilled.add(where)
                 return reference[0]
             if from_outside and not public and not secrets.register_url(text):
                 _register(text)
@@ -66,7 +67,7 @@ def _look_up(reference: str, document: Document) -> tuple[str, bool]:
         document.origin.files.add(path)
         try:
             text = path.read_text("utf-8-sig").strip()
-        except (OSError, UnicodeError) as error:
+        except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", "it is not UTF-8")
             raise ValueError(f"`{path}` cannot be read: {cause}") from None
         if not text:

@@ -1,5 +1,6 @@
 """The one matcher language behind `data`, `args`, `result`, `response` and `http`."""
 
+import math
 import operator
 import unicodedata
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from pydantic import ValidationError
 from monitor.config.model import explain, invalid, unknown
 from monitor.config.parsed import Parsed
 from monitor.config.paths import ABSENT, JsonPath, dotted
-from monitor.config.patterns import Pattern
+from monitor.config.patterns import Pattern, composed
 from monitor.config.templates import Template, Variables
 from monitor.config.values import Plain
 from monitor.records.outcomes import PlayError, Reason
@@ -19,22 +20,39 @@ from monitor.records.text import as_json_text, as_text
 
 Test = Callable[[Any, Variables], bool]
 
+_EMPTY: tuple[Any, ...] = (ABSENT, None, "", [], {})
+
 
 class Matcher(Parsed):
     """A literal, operators such as `{gt: 0}`, or fields that each have a matcher."""
 
     __slots__ = ("test",)
     from_text = False
+    kind = "matcher"
 
     def __init__(self, source: Any) -> None:
         self.source = source
         self.test = _compile(source)
 
 
+class NameMatcher(Matcher):
+    """For a name. A list or fields could never match one, and so would always hold under `not`."""
+
+    __slots__ = ()
+
+    def __init__(self, source: Any) -> None:
+        if isinstance(source, list) or source == {}:
+            raise ValueError("this needs one name; for any of several, write {one_of: [a, b]}")
+        if isinstance(source, dict):
+            _refuse_other_keys(source)
+        super().__init__(source)
+
+
 class FieldMatchers(Matcher):
     """Fields only, so that one of them may be called `contains`."""
 
     __slots__ = ()
+    kind = "names with matchers"
 
     def __init__(self, source: Any) -> None:
         self.source = source
@@ -48,18 +66,15 @@ class PathMatchers(Matcher):
     """A matcher for each JSONPath."""
 
     __slots__ = ("_paths",)
+    kind = "JSONPaths with matchers"
 
     def __init__(self, source: Any) -> None:
         if not isinstance(source, dict) or not source:
             raise ValueError("this needs JSONPaths with values, such as `$.status: ok`")
         self.source = source
         self._paths = [_inside(path, JsonPath, path) for path in source]
-        tests = [
-            (path, _inside(path.source, _compile, source[path.source])) for path in self._paths
-        ]
-        self.test = lambda value, variables: all(
-            _test_path(path, test, value, variables) for path, test in tests
-        )
+        tests = [_inside(p.source, partial(_at_path, p), source[p.source]) for p in self._paths]
+        self.test = _all(tests)
 
     def describe(self, value: Any) -> str:
         return ", ".join(_show(path.source, path.get(value)) for path in self._paths)
@@ -74,12 +89,35 @@ def fold(text: str, *, case: bool = True, form: bool = True, spaces: bool = True
     return " ".join(text.split()) if spaces else text
 
 
-def _test_path(path: JsonPath, test: Test, document: Any, variables: Variables) -> bool:
-    # Several matches are tried as a list, for `contains`, and then one by one.
-    value = path.get(document)
-    if test(value, variables):
-        return True
-    return not path.is_singular and value is not ABSENT and any(test(v, variables) for v in value)
+def looked_for(text: str) -> str:
+    if not text:
+        raise PlayError(Reason.TEMPLATE, "the text to look for is empty")
+    return text
+
+
+def _at_path(path: JsonPath, source: Any) -> Test:
+    test = _compile(source)
+    if path.is_singular:
+        return lambda document, variables: test(path.get(document), variables)
+    # One empty match beside a filled one must not make `present: false` hold.
+    ignored = _EMPTY if isinstance(source, dict) and "present" in source else ()
+    takes_a_list = isinstance(source, list) or (
+        isinstance(source, dict) and not source.keys().isdisjoint({"contains", "equals"})
+    )
+
+    def test_several(document: Any, variables: Variables) -> bool:
+        values = [value for value in path.find(document) if value not in ignored]
+        if takes_a_list and test(values, variables):
+            return True
+        return any(test(value, variables) for value in values or [ABSENT])
+
+    return test_several
+
+
+def _all(tests: list[Test]) -> Test:
+    if len(tests) == 1:
+        return tests[0]
+    return lambda value, variables: all(test(value, variables) for test in tests)
 
 
 def _show(name: str, value: Any) -> str:
@@ -97,13 +135,20 @@ def _inside(step: str | int, build: Callable[[Any], Any], source: Any) -> Any:
 
 
 def _compile(source: Any) -> Test:
-    if not isinstance(source, dict) or _OPERATORS.keys().isdisjoint(source):
+    if not isinstance(source, dict) or _OPERATOR_STEMS.isdisjoint(map(_stem, source)):
         return _literal(source)
-    for key in source:
-        if key not in _OPERATORS:
-            raise invalid([((key,), unknown("matcher", key, _OPERATORS))])
-    tests = [_inside(key, _OPERATORS[key], value) for key, value in source.items()]
-    return lambda value, variables: all(test(value, variables) for test in tests)
+    _refuse_other_keys(source)
+    return _all([_inside(key, _OPERATORS[key], value) for key, value in source.items()])
+
+
+def _stem(key: str) -> str:
+    """So that `match` and `oneOf` are seen as misspelt operators, and not as fields."""
+    return key.lower().replace("_", "").replace("-", "").removesuffix("s").removesuffix("e")
+
+
+def _refuse_other_keys(source: dict[str, Any]) -> None:
+    if others := [key for key in source if key not in _OPERATORS]:
+        raise invalid(((key,), unknown("matcher", key, _OPERATORS)) for key in others)
 
 
 def _literal(source: Any) -> Test:
@@ -127,17 +172,13 @@ def _literal(source: Any) -> Test:
 
 def _equals(written: str, value: Any, _: Variables) -> bool:
     if isinstance(value, str):
-        return value == written or _composed(value) == _composed(written)
+        return value == written or composed(value) == composed(written)
     if not isinstance(written, Plain) or value is ABSENT:
         return False
     if isinstance(value, dict | list):
         return as_json_text(value) == written
     typed = written.typed()
     return isinstance(typed, bool) == isinstance(value, bool) and bool(typed == value)
-
-
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
 
 
 def _fields(source: Any) -> Test:
@@ -150,7 +191,7 @@ def _fields(source: Any) -> Test:
 
 
 def _scalar(source: Any) -> str:
-    if not isinstance(source, str) or not source:
+    if not isinstance(source, str) or not source.strip():
         raise ValueError("this needs one value; put it in quotes if it holds brackets")
     return source
 
@@ -173,7 +214,7 @@ def _contains(source: Any) -> Test:
             return any(as_item(item, variables) for item in value)
         if as_part is None or value is ABSENT or value is None:
             return False
-        return fold(as_part.text(variables)) in fold(as_text(value))
+        return looked_for(fold(as_part.text(variables))) in fold(as_text(value))
 
     return test
 
@@ -189,14 +230,15 @@ def _present(source: Any) -> Test:
     wanted = {"true": True, "yes": True, "false": False, "no": False}.get(str(source).lower())
     if wanted is None:
         raise ValueError("`present` needs true or false")
-    return lambda value, _: (value not in (ABSENT, None, "", [], {})) == wanted
+    return lambda value, _: (value not in _EMPTY) == wanted
 
 
 def _number(value: Any) -> float | None:
     try:
-        return None if isinstance(value, bool) else float(value)
+        number = float(value)
     except (TypeError, ValueError):
         return None
+    return number if math.isfinite(number) and not isinstance(value, bool) else None
 
 
 def _comparison(compare: Callable[[float, float], bool], source: Any) -> Test:
@@ -224,3 +266,4 @@ _OPERATORS: dict[str, Callable[[Any], Test]] = {
     "lt": partial(_comparison, operator.lt),
     "lte": partial(_comparison, operator.le),
 }
+_OPERATOR_STEMS = frozenset(map(_stem, _OPERATORS))

@@ -12,7 +12,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from pydantic_core import CoreSchema, InitErrorDetails, PydanticCustomError
+from pydantic_core import CoreSchema, ErrorDetails, InitErrorDetails, PydanticCustomError
 
 Location = tuple[str | int, ...]
 
@@ -23,6 +23,7 @@ _EXPECTED = {
     "dict_type": "keys with values",
     "model_type": "keys with values",
     "int_type": "a whole number",
+    "path_type": "a path",
     "int_parsing": "a whole number",
     "float_type": "a number",
     "float_parsing": "a number",
@@ -45,6 +46,8 @@ class Model(BaseModel):
 
     # The field that a bare value fills: `tool: refund` is `tool: {name: refund}`.
     shorthand: ClassVar[str | None] = None
+    # For editors: the JSON Schema of a bare form that a validator of its own reads.
+    bare_form: ClassVar[dict[str, Any] | None] = None
 
     @classmethod
     def is_shorthand(cls, value: object) -> bool:
@@ -61,8 +64,7 @@ class Model(BaseModel):
         try:
             return handler({cls.shorthand: value} if short else value)
         except ValidationError as error:
-            found = _explain(error, cls.written_keys())
-            raise invalid((where[1:] if short else where, why) for where, why in found) from None
+            raise invalid(_explain(error, cls.written_keys(), skip=int(short))) from None
 
     @classmethod
     def __get_pydantic_json_schema__(
@@ -70,10 +72,17 @@ class Model(BaseModel):
     ) -> dict[str, Any]:
         generated = handler(schema)
         full = handler.resolve_ref_schema(generated)
-        if cls.shorthand and "properties" in full:
-            forms = [dict(full), full["properties"][cls.shorthand]]
+        if "properties" in full and (cls.shorthand or cls.bare_form):
+            bare = cls.bare_form or full["properties"][cls.shorthand]
+            about: dict[str, Any] = {
+                key: full.pop(key) for key in ("title", "description") if key in full
+            }
+            keyed = dict(full)
             full.clear()
-            full["anyOf"] = forms
+            if cls.is_shorthand({}):
+                full.update(about, anyOf=[bare])
+            else:
+                full.update(about, anyOf=[keyed, bare | {"not": {"type": "object"}}])
         return generated
 
 
@@ -108,35 +117,51 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     return f"unknown {what} `{name}`" + (f"; known here: {listed}" if known else "")
 
 
-def _explain(error: ValidationError, keys: list[str]) -> list[tuple[Location, str]]:
+def _explain(error: ValidationError, keys: list[str], skip: int = 0) -> list[tuple[Location, str]]:
+    """`skip` leading steps were not written. A cause that starts with "this" gets its key."""
     errors = error.errors()
     extra = [str(e["loc"][-1]) for e in errors if e["type"] == "extra_forbidden"]
     misspelt = {closest(key, keys) for key in extra}
     found = []
     for each in errors:
-        where, kind = each["loc"], each["type"]
-        name = next((part for part in reversed(where) if isinstance(part, str)), "")
-        subject = f"`{name}` " if name else ""
-        if kind == "explained":
-            why = each["msg"]
-        elif kind == "extra_forbidden":
-            why = unknown("key", name, keys)
-        elif kind == "missing":
-            if name in misspelt:
-                continue
-            why = f"{subject}is missing"
-        elif kind == "value_error":
-            why = str(each["ctx"]["error"])
-        elif kind in _EXPECTED:
-            why = f"{subject}needs {_EXPECTED[kind]}, not {_describe(each['input'])}"
-            if kind == "string_type" and isinstance(each["input"], dict | list):
-                why += "; put it in quotes if it is meant as text"
-        elif kind in ("too_short", "string_too_short") and not each["input"]:
-            why = f"{subject}is empty"
-        else:
-            why = subject + each["msg"].removeprefix("Input ")
+        where, kind = tuple(step for step in each["loc"][skip:] if step != "[key]"), each["type"]
+        name = next((step for step in reversed(where) if isinstance(step, str)), None)
+        if kind == "missing" and name in misspelt:
+            continue
+        why = (
+            _unknown_key(name or "", each["input"], keys)
+            if kind == "extra_forbidden"
+            else _why(each)
+        )
+        if name and why.startswith("this ") and why.split()[1] in ("is", "needs", "should"):
+            subject = f"an item of `{name}`" if isinstance(where[-1], int) else f"`{name}`"
+            why = subject + why.removeprefix("this")
         found.append((where, why))
     return found
+
+
+def _unknown_key(name: str, value: object, keys: list[str]) -> str:
+    if value == "" and not closest(name, keys):
+        return f"unknown key `{name}`; inside {{ }}, put quotes around text that holds a comma"
+    return unknown("key", name, keys)
+
+
+def _why(error: ErrorDetails) -> str:
+    kind, written = error["type"], error["input"]
+    if kind == "explained":
+        return error["msg"]
+    if kind == "missing":
+        return "this is missing"
+    if kind == "value_error":
+        return str(error["ctx"]["error"])
+    if kind in _EXPECTED:
+        is_text = kind == "string_type" and isinstance(written, dict | list)
+        hint = "; put it in quotes if it is meant as text" if is_text else ""
+        return f"this needs {_EXPECTED[kind]}, not {_describe(written)}{hint}"
+    if kind in ("too_short", "string_too_short") and not written:
+        return "this is empty"
+    _, should, rule = error["msg"].partition(" should ")
+    return f"this should {rule}" if should else f"this is not valid: {error['msg']}"
 
 
 def _describe(value: object) -> str:

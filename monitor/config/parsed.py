@@ -12,6 +12,7 @@ class Parsed:
     __slots__ = ("source",)
 
     from_text: ClassVar[bool] = True  # otherwise from any written value
+    kind: ClassVar[str | None] = None  # its name in the reference; by default that of the class
 
     def __init__(self, source: Any) -> None:
         self.source = source
@@ -38,7 +39,7 @@ class Parsed:
 
     @classmethod
     def __get_pydantic_json_schema__(
-        cls, _: CoreSchema, __: GetJsonSchemaHandler
+        cls, _: CoreSchema, handler: GetJsonSchemaHandler
     ) -> dict[str, Any]:
-        # An editor reads an unquoted 150 or yes as a number or a boolean; for us it is text.
-        return {"type": ["string", "number", "boolean"]} if cls.from_text else {}
+        title = {"title": cls.kind or cls.__name__.lower()}
+        return (handler(core_schema.str_schema()) if cls.from_text else {}) | title

@@ -2,51 +2,50 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Final
 
 from monitor.config.parsed import Parsed
-from monitor.records.outcomes import PlayError, Reason
 
 if TYPE_CHECKING:
-    from jsonpath_rfc9535 import JSONPathQuery
+    from monitor.config.queries import Query
 
 ABSENT: Final = object()
 
-_STEP = re.compile(r"\.([A-Za-z_]\w*)|\[(0|-?[1-9]\d*)\]")
-_LEADING_STEPS = re.compile(rf"\$(?:{_STEP.pattern})*")
+_STEP = re.compile(r"\.([A-Za-z_]\w*)|\[(0|-?[1-9]\d{0,8})\]", re.ASCII)
+_PLAIN_STEPS = re.compile(rf"\$(?:{_STEP.pattern})*", re.ASCII)
 
 
 class JsonPath(Parsed):
     __slots__ = ("_query", "_steps", "is_singular")
+    kind = "JSONPath"
 
     def __init__(self, source: str) -> None:
-        leading = _LEADING_STEPS.match(source)
-        if not leading:
+        if not source.startswith("$"):
             raise ValueError(f"`{source}` is not a JSONPath; did you mean `$.{source}`?")
         self.source = source
-        self._steps = [name or int(index) for name, index in _STEP.findall(leading[0])]
         # Most paths are plain steps, which are followed many times faster without the library.
-        self._query = None if leading[0] == source else _compile(source)
-        self.is_singular = self._query is None or self._query.singular_query()
+        self._query: Query | None = None
+        if _PLAIN_STEPS.fullmatch(source):
+            self._steps = [name or int(index) for name, index in _STEP.findall(source)]
+        else:
+            from monitor.config.queries import parse_query
+
+            query = parse_query(source)
+            self._steps = query.leading_steps
+            self._query = None if query.is_singular else query
+        self.is_singular = self._query is None
 
     def find(self, document: Any) -> list[Any]:
-        if self._query is None:
-            value = _follow(document, self._steps)
-            return [] if value is ABSENT else [value]
-        from jsonpath_rfc9535 import JSONPathError
-
-        try:
-            return self._query.find(document).values()
-        except JSONPathError as error:
-            raise PlayError(Reason.REPLY_SHAPE, f"`{self.source}` failed: {error}") from None
+        if self._query:
+            return self._query.find(document)
+        value = _follow(document, self._steps)
+        return [] if value is ABSENT else [value]
 
     def get(self, document: Any) -> Any:
         """The value; a list of them if the path can match several; ABSENT if it matches none."""
-        found = self.find(document)
-        if not found:
-            return ABSENT
-        return found[0] if self.is_singular else found
+        if self._query:
+            return self._query.find(document) or ABSENT
+        return _follow(document, self._steps)
 
     def has_start(self, document: Any) -> bool:
         """Whether the part before the first wildcard or filter exists."""
@@ -72,14 +71,3 @@ def _follow(value: Any, steps: Iterable[str | int]) -> Any:
         else:
             return ABSENT
     return value
-
-
-@lru_cache(maxsize=1024)
-def _compile(source: str) -> "JSONPathQuery":
-    import jsonpath_rfc9535
-
-    try:
-        return jsonpath_rfc9535.compile(source)
-    except (jsonpath_rfc9535.JSONPathError, RecursionError) as error:
-        hint = "; write a name with a dash as $['my-name']" if re.search(r"\w-\w", source) else ""
-        raise ValueError(f"`{source}` is not a valid JSONPath: {error}{hint}") from None

@@ -6,75 +6,122 @@ import unicodedata
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from time import thread_time
 from typing import TypeVar
 
 import regex
 
-from monitor.config.parsed import Parsed
 from monitor.config.templates import Template, Variables
 from monitor.records.outcomes import PlayError, Reason
 
-ON_LOOP_SECONDS = 0.005
+# CPU seconds for all the patterns of one piece of work together.
+FIRST_TRY_SECONDS = 0.005
+ONLY_TRY_SECONDS = 0.05
 OFF_LOOP_SECONDS = 1.0
+# Characters. Any work on more than these is too long for the event loop.
+MAX_SIZE_ON_LOOP = 50_000
 
 T = TypeVar("T")
 
-_thread = threading.local()
+
+class SlowPatternError(PlayError):
+    def __init__(self) -> None:
+        super().__init__(
+            Reason.SLOW_PATTERN,
+            "a regular expression ran out of time on this reply; "
+            "look for nested repeats such as (a+)+",
+        )
+
+
+class _Budget(threading.local):
+    left: float | None = None
+    off_loop = False
+
+
+_budget = _Budget()
 # One thread, so that slow patterns together never take more than one core.
-_patient = ThreadPoolExecutor(1, "patterns", lambda: setattr(_thread, "limit", OFF_LOOP_SECONDS))
+_patient = ThreadPoolExecutor(1, "patterns", lambda: setattr(_budget, "off_loop", True))
 
 
-class Pattern(Parsed):
+class Pattern(Template):
     """Use it inside `patiently`. A variable that is filled in matches literally."""
 
-    __slots__ = ("_template",)
+    __slots__ = ()
+    kind = "regex"
 
     def __init__(self, source: str) -> None:
         if not source:
             raise ValueError("an empty pattern matches everything")
-        self.source = source
-        self._template = Template(source)
+        super().__init__(source)
         try:
-            _compiled(regex.sub(r"\{\{.*?\}\}", "x", source) if "{{" in source else source)
+            _compiled(self.shown(lambda _: "x"))
         except (regex.error, RecursionError) as error:
             raise ValueError(f"`{source}` is not a valid regular expression: {error}") from None
 
     def search(self, text: str, variables: Variables) -> regex.Match[str] | None:
-        return search(self._template.text(variables, regex.escape), text)
+        filled = self.text(variables, regex.escape)
+        if not filled:
+            raise PlayError(Reason.TEMPLATE, f"`{self.source}` is empty, and matches everything")
+        return search(filled, text)
 
-    def replace(self, text: str, replacement: str) -> str:
-        return _compiled(self.source).sub(
-            lambda found: replacement if found[0] else "", text, timeout=_limit(), concurrent=True
-        )
+    def spans(self, composed_text: str) -> list[tuple[int, int]]:
+        """Where it matches."""
+        finditer = _compiled(self.source).finditer
+        return _timed(lambda **limit: [m.span() for m in finditer(composed_text, **limit) if m[0]])
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
 
 
 def search(pattern: str, text: str) -> regex.Match[str] | None:
-    """Raises TimeoutError when the pattern is too slow for the thread that it runs on."""
-    limit = _limit()
-    text = unicodedata.normalize("NFC", text)
-    return _compiled(pattern).search(text, timeout=limit, concurrent=limit > ON_LOOP_SECONDS)
+    try:
+        compiled = _compiled(pattern)
+    except regex.error:
+        raise PlayError(Reason.TEMPLATE, "a pattern is not valid once it is filled in") from None
+    return _timed(lambda **limit: compiled.search(composed(text), **limit))
 
 
-async def patiently(work: Callable[[], T]) -> T:
-    """Do work that may use patterns. If one is slow, do it again in a thread, with more time."""
+async def patiently(work: Callable[[], T], size: int = 0) -> T:
+    """Do work that may use patterns. If they are slow, do it again in a thread, with more time.
+
+    `size` is how many characters it has to look at.
+    """
+    if size <= MAX_SIZE_ON_LOOP:
+        try:
+            return budgeted(work, FIRST_TRY_SECONDS)
+        except SlowPatternError:
+            pass
+    loop = asyncio.get_running_loop()
+    return await loop.run_in_executor(_patient, budgeted, work, OFF_LOOP_SECONDS)
+
+
+def budgeted(work: Callable[[], T], seconds: float = ONLY_TRY_SECONDS) -> T:
+    """For work that cannot wait for a thread. Raises SlowPatternError."""
+    if _budget.left is not None:
+        return work()
+    _budget.left = seconds
     try:
         return work()
-    except TimeoutError:
-        pass
+    finally:
+        _budget.left = None
+
+
+def _timed(match: Callable[..., T]) -> T:
+    left = _budget.left
+    if left is None:
+        return budgeted(lambda: _timed(match))
+    if left <= 0:
+        raise SlowPatternError
+    started = thread_time()
     try:
-        return await asyncio.get_running_loop().run_in_executor(_patient, work)
+        return match(timeout=left, concurrent=_budget.off_loop)
     except TimeoutError:
-        raise PlayError(
-            Reason.SLOW_PATTERN,
-            f"a regular expression took more than {OFF_LOOP_SECONDS:g}s on this reply; "
-            "look for nested repeats such as (a+)+",
-        ) from None
-
-
-def _limit() -> float:
-    return getattr(_thread, "limit", ON_LOOP_SECONDS)
+        raise SlowPatternError from None
+    finally:
+        _budget.left = left - (thread_time() - started)
 
 
 @lru_cache(maxsize=16384)
 def _compiled(pattern: str) -> regex.Pattern[str]:
-    return regex.compile(unicodedata.normalize("NFC", pattern), cache_pattern=False)
+    return regex.compile(composed(pattern), cache_pattern=False)

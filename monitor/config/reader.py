@@ -13,7 +13,7 @@ MAX_ALIASED_VALUES = 1_000_000
 
 Loader = yaml.CBaseLoader
 
-_CUT_BY_COMMENT = re.compile(rb" #[A-Za-z-]*[0-9]")
+_CUT_BY_COMMENT = re.compile(r" #[A-Za-z-]*[0-9]")
 _HINTS = {
     "mapping values are not allowed": "put quotes around text that holds `: `",
     "unknown escape character": "put a pattern or a path in single quotes",
@@ -43,7 +43,9 @@ class YamlReader:
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._size = 0
         self._aliased = 0
-        self._lines = source.splitlines() if _CUT_BY_COMMENT.search(source) else None
+        self._deepest = 0  # within the innermost anchor that is being read
+        text = source.decode("utf-8-sig", "replace")
+        self._lines = text.splitlines() if _CUT_BY_COMMENT.search(text) else None
 
     def read(self) -> Any:
         """The document's value; None for a file with no content."""
@@ -68,27 +70,34 @@ class YamlReader:
         return value
 
     def _value(self, event: Any, depth: int) -> Any:
-        kind = type(event)
-        if kind is yaml.AliasEvent:
+        if type(event) is yaml.AliasEvent:
             return self._alias(event, depth)
         if event.tag and event.tag != "tag:yaml.org,2002:str":
             self._note(event, f"`{event.tag}` is read as a YAML tag; put the text in quotes")
-        size_before = self._size
-        value: Any
+        if not event.anchor:
+            return self._written(event, depth)
+        size_before, deepest_before, self._deepest = self._size, self._deepest, depth
+        value = self._written(event, depth)
+        self._anchors[event.anchor] = value, self._size - size_before, self._deepest - depth
+        self._deepest = max(self._deepest, deepest_before)
+        return value
+
+    def _written(self, event: Any, depth: int) -> Any:
+        kind = type(event)
         if kind is yaml.ScalarEvent:
             self._size += 1 + len(event.value) // 64
-            value = event.value if event.style or event.tag else Plain(event.value)
             if self._lines and not event.style:
                 self._check_comment(event, self._lines)
-        elif depth >= MAX_DEPTH:
+            return event.value if event.style or event.tag else Plain(event.value)
+        self._size += 1
+        if depth >= self._deepest:
+            self._reach(event, depth + 1)
+        return (self._mapping if kind is yaml.MappingStartEvent else self._sequence)(depth + 1)
+
+    def _reach(self, event: Any, depth: int) -> None:
+        if depth > MAX_DEPTH:
             raise _at(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
-        else:
-            self._size += 1
-            build = self._mapping if kind is yaml.MappingStartEvent else self._sequence
-            value = build(depth + 1)
-        if event.anchor:
-            self._anchors[event.anchor] = value, self._size - size_before, _height(value)
-        return value
+        self._deepest = max(self._deepest, depth)
 
     def _sequence(self, depth: int) -> list[Any]:
         items = []
@@ -101,20 +110,25 @@ class YamlReader:
         merged: dict[str, Any] = {}
         while type(event := self._next()) is not yaml.MappingEndEvent:
             is_scalar = type(event) is yaml.ScalarEvent
-            key = event.value if is_scalar and not event.anchor else self._value(event, depth)
+            key = event.value if is_scalar and not event.anchor else self._key(event, depth)
+            self._size += len(key) // 64
             value = self._value(self._next(), depth)
-            if not isinstance(key, str):
-                raise _at(event, 'put quotes around a value that starts with {{, as in "{{ x }}"')
             if key == "<<" and is_scalar and not event.style:
                 for source in value if isinstance(value, list) else [value]:
                     if not isinstance(source, dict):
                         raise _at(event, "`<<` merges keys with values, such as `<<: *defaults`")
-                    merged = source | merged
+                    merged.update((k, v) for k, v in source.items() if k not in merged)
             elif key in own:
                 self._note(event, f"`{key}` is given twice here; join the two, or remove one")
             else:
                 own[key] = value
         return merged | own if merged else own
+
+    def _key(self, event: Any, depth: int) -> str:
+        key = self._value(event, depth)
+        if not isinstance(key, str):
+            raise _at(event, 'put quotes around a value that starts with {{, as in "{{ x }}"')
+        return str(key)
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:
@@ -124,14 +138,12 @@ class YamlReader:
         self._aliased += size
         if self._aliased > MAX_ALIASED_VALUES:
             raise _at(event, f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values")
-        if depth + height > MAX_DEPTH:
-            raise _at(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
+        self._reach(event, depth + height)
         return value
 
-    def _check_comment(self, event: Any, lines: list[bytes]) -> None:
+    def _check_comment(self, event: Any, lines: list[str]) -> None:
         end = event.end_mark
-        line = lines[end.line].decode("utf-8-sig", "replace") if end.line < len(lines) else ""
-        if _CUT_BY_COMMENT.match(line[end.column :].encode()):
+        if end.line < len(lines) and _CUT_BY_COMMENT.match(lines[end.line], end.column):
             self._note(
                 event,
                 f"YAML ends this value at `{event.value}` and takes the rest as a comment; "
@@ -140,12 +152,6 @@ class YamlReader:
 
     def _note(self, event: Any, message: str) -> None:
         self.problems.append((event.start_mark.line + 1, message))
-
-
-def _height(value: Any) -> int:
-    if isinstance(value, str):
-        return 0
-    return 1 + max(map(_height, value.values() if isinstance(value, dict) else value), default=0)
 
 
 def _at(event: Any, message: str) -> YamlError:

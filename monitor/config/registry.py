@@ -1,9 +1,11 @@
 """Named kinds of things (bot types, conditions, receivers), each imported when first used."""
 
-from importlib import import_module
+import inspect
+from functools import cached_property
+from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
-from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, TypeAdapter, ValidationInfo
+from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, ValidationInfo
 from pydantic_core import CoreSchema, core_schema
 
 from monitor.config.model import Model, invalid, unknown
@@ -31,25 +33,22 @@ class Registry(Generic[M]):
 
     def __getitem__(self, name: str) -> type[M]:
         if name not in self._loaded:
-            known = self.entries if name in self.entries else self._with_plugins()
+            known = self.entries if name in self.entries else self.installed
             if name not in known:
                 raise ValueError(unknown(self.what, name, known))
-            module, _, attribute = known[name].partition(":")
             try:
-                self._loaded[name] = getattr(import_module(module), attribute)
+                self._loaded[name] = _model(known[name])
             except Exception as error:  # another package's code can raise anything
                 raise ValueError(f"the {self.what} `{name}` cannot be loaded: {error}") from error
         return self._loaded[name]
 
-    def json_schemas(self, handler: GetJsonSchemaHandler) -> dict[str, dict[str, Any]]:
-        """Each built-in kind's schema, by name."""
-        return {name: handler(TypeAdapter(self[name]).core_schema) for name in self.entries}
-
-    def _with_plugins(self) -> dict[str, str]:
+    @cached_property
+    def installed(self) -> dict[str, str]:
+        """`entries`, and what other packages add."""
         from importlib.metadata import entry_points
 
         found = entry_points(group=self._plugins) if self._plugins else ()
-        return {point.name: point.value for point in found} | self.entries
+        return self.entries | {p.name: p.value for p in found if p.name not in self.entries}
 
     def _by_type(self, value: Any, info: ValidationInfo) -> Any:
         if isinstance(value, Model):
@@ -69,9 +68,35 @@ class Registry(Generic[M]):
     def __get_pydantic_json_schema__(
         self, _: CoreSchema, handler: GetJsonSchemaHandler
     ) -> dict[str, Any]:
-        forms = []
-        for name, schema in self.json_schemas(handler).items():
-            required = [] if name == self._default else ["type"]
-            tag = {"properties": {"type": {"const": name}}, "required": required}
-            forms.append({"allOf": [tag, schema]})
-        return {"anyOf": forms}
+        kinds = [
+            {
+                "if": {
+                    "properties": {"type": {"const": name}},
+                    "required": [] if name == self._default else ["type"],
+                },
+                "then": reference_to(self[name], handler),
+            }
+            for name in self.installed
+        ]
+        return {
+            "title": self.what,
+            "type": "object",
+            "properties": {"type": {"enum": list(self.installed)}},
+            "required": [] if self._default else ["type"],
+            "allOf": kinds,
+        }
+
+
+def reference_to(model: type[Model], handler: Any) -> dict[str, Any]:
+    """Adds the model to the definitions of the JSON Schema that is being generated."""
+    model.model_rebuild()
+    return dict(handler.generate_json_schema.generate_inner(model.__pydantic_core_schema__))
+
+
+def _model(reference: str) -> Any:
+    model = resolve_name(reference)
+    if not (inspect.isclass(model) and issubclass(model, Model)):
+        raise TypeError(f"`{reference}` is not a subclass of one of botcanary's models")
+    if inspect.isabstract(model):
+        raise TypeError(f"`{reference}` lacks {', '.join(sorted(model.__abstractmethods__))}")
+    return model

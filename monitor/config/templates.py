@@ -69,12 +69,13 @@ class Template(Parsed):
     """Text with placeholders."""
 
     __slots__ = ("_parts", "names")
+    kind = "template"
 
     def __init__(self, source: str) -> None:
         self.source = source
         self.names = NO_NAMES
         self._parts: list[str | _Expression] | None = None
-        if "{{" in source and len(pieces := _PLACEHOLDER.split(source)) > 1:
+        if "{{" in source and len(pieces := _split(source)) > 1:
             self._parts = [
                 _expression(piece.strip()) if n % 2 else piece
                 for n, piece in enumerate(pieces)
@@ -103,13 +104,18 @@ class Template(Parsed):
 
     def preview(self, variables: Variables) -> str:
         """For showing: placeholders that `variables` cannot fill stay as they are."""
-        shown = []
-        for part in self._parts or [self.source]:
+
+        def filled(expression: _Expression) -> str:
             try:
-                shown.append(part if isinstance(part, str) else as_text(part.value(variables)))
+                return as_text(expression.value(variables))
             except PlayError:
-                shown.append(str(part))
-        return "".join(shown)
+                return str(expression)
+
+        return self.shown(filled)
+
+    def shown(self, stand_in: Callable[[_Expression], str]) -> str:
+        parts = self._parts or [self.source]
+        return "".join(part if isinstance(part, str) else stand_in(part) for part in parts)
 
 
 class JsonTemplate(Parsed):
@@ -117,6 +123,7 @@ class JsonTemplate(Parsed):
 
     __slots__ = ("_tree", "names")
     from_text = False
+    kind = "JSON with templates"
 
     def __init__(self, source: Any) -> None:
         self.source = source
@@ -150,6 +157,14 @@ def names_in(value: Any) -> frozenset[str]:
     elif isinstance(value, dict):
         value = list(value.values())
     return NO_NAMES.union(*map(names_in, value)) if isinstance(value, list) else NO_NAMES
+
+
+def _split(source: str) -> list[str]:
+    """Text and placeholders in turn. Braces that never close are text, and are not searched."""
+    closed, braces, rest = source.rpartition("}}")
+    pieces = _PLACEHOLDER.split(closed + braces)
+    pieces[-1] += rest
+    return pieces
 
 
 def _fill(tree: Any, variables: Variables) -> Any:

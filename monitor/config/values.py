@@ -1,13 +1,22 @@
 """Value types that many settings share."""
 
 import math
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    GetJsonSchemaHandler,
+    ValidationInfo,
+    WithJsonSchema,
+)
+from pydantic_core import CoreSchema
 
 from monitor.config.model import unknown
 
@@ -30,9 +39,10 @@ class Plain(str):
         if self.lower() in _JSON_WORDS:
             return _JSON_WORDS[self.lower()]
         number = _JSON_NUMBER.fullmatch(self)
-        if number and math.isfinite(float(self)):
-            return float(self) if number[2] or number[3] else int(self)
-        return str(self)
+        if number and (number[2] or number[3]):
+            return float(self) if math.isfinite(float(self)) else str(self)
+        # JSON parsers round what does not fit 64 bits, and so long a number is an id anyway.
+        return int(self) if number and len(self) <= 20 and abs(int(self)) < 2**63 else str(self)
 
 
 @dataclass
@@ -99,7 +109,13 @@ def _time_zone(name: str) -> str:
 
 def _relative(path: Path, info: ValidationInfo) -> Path:
     folder = info.context.folder if isinstance(info.context, Origin) else Path()
-    return folder / path.expanduser()
+    return folder / os.path.expanduser(path)  # noqa: PTH111 (Path's raises for an unknown user)
+
+
+def _not_empty(value: object) -> object:
+    if value == "":
+        raise ValueError("this needs a path, not an empty value")
+    return value
 
 
 def _watched(path: Path, info: ValidationInfo) -> Path:
@@ -114,16 +130,28 @@ def _listed(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
+class _BareItem:
+    """Tells an editor that a list's single item may stand alone."""
+
+    def __get_pydantic_json_schema__(
+        self, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        as_list = handler(schema)
+        return {"anyOf": [as_list["items"], as_list]}
+
+
 Duration = Annotated[
-    float, BeforeValidator(parse_duration), WithJsonSchema({"type": "string", "title": "duration"})
+    float,
+    BeforeValidator(parse_duration),
+    WithJsonSchema({"anyOf": [{"type": "string"}, {"const": 0}], "title": "duration"}),
 ]
 Name = Annotated[str, AfterValidator(_name)]
 Text = Annotated[str, Field(min_length=1)]
 TimeZone = Annotated[str, AfterValidator(_time_zone)]
 Json = Annotated[Any, BeforeValidator(as_json)]
 # Relative to the file that names it.
-RelativePath = Annotated[Path, AfterValidator(_relative)]
+RelativePath = Annotated[Path, BeforeValidator(_not_empty), AfterValidator(_relative)]
 # Must exist; the daemon reloads when it changes.
 ExistingFile = Annotated[RelativePath, AfterValidator(_watched)]
 # A list, where a single item may be written bare.
-OneOrMore = Annotated[list[T], BeforeValidator(_listed, json_schema_input_type=Any)]
+OneOrMore = Annotated[list[T], BeforeValidator(_listed), _BareItem()]

@@ -14,7 +14,7 @@ from monitor.config.problems import ConfigError, Problem
 from monitor.llm.settings import LlmSettings
 from monitor.net.backends import BackendSettings
 from monitor.project.project import Project
-from monitor.project.references import Surroundings
+from monitor.project.references import References, Surroundings
 from monitor.project.settings import Settings
 from monitor.project.suite import Suite
 from monitor.project.suite_loader import load_suite
@@ -54,7 +54,9 @@ class Loader:
             return self._settings.suites
         written = self._written.get("suites", "suites")
         entries = written if isinstance(written, list) else [written]
-        return [self._document.path.parent / each for each in entries if isinstance(each, str)]
+        return [
+            self._document.path.parent / each for each in entries if each and isinstance(each, str)
+        ]
 
     def settings(self) -> Settings:
         if self._settings is None or self._document.problems:
@@ -65,6 +67,9 @@ class Loader:
         if self._document.value is None:
             raise ConfigError(self._document.problems)
         around = self._surroundings()
+        for bot in around.bots:
+            for where, why in References(around, bot).in_bot():
+                self._document.report(where, why)
         problems: list[Problem] = []
         suites: dict[tuple[str, str], Suite] = {}
         for path in self._find(only):
@@ -80,7 +85,7 @@ class Loader:
 
     def _find(self, given: Sequence[Path]) -> list[Path]:
         found: dict[Path, Path] = {}
-        if not (given or self.suite_paths):
+        if self._settings and not (given or self.suite_paths):
             self._document.report(("suites",), "`suites` is empty")
         for n, entry in enumerate(given or self.suite_paths):
             files = [f for f in suite_files(entry) if f.resolve() != self._document.path.resolve()]

@@ -1,6 +1,7 @@
 """monitor.yaml and its suites, validated."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from monitor.llm.ledger import Ledger
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Project:
     path: Path
     settings: Settings
@@ -29,10 +30,11 @@ class Project:
         return next((suite for suite in self.suites if suite.key == (bot, name)), None)
 
     def script(self, key: CaseKey) -> Script | None:
-        suite = self.suite(key.bot, key.suite)
-        return (
-            next((script for script in suite.scripts if script.key == key), None) if suite else None
-        )
+        return self._by_key.get(key)
+
+    @cached_property
+    def _by_key(self) -> dict[CaseKey, Script]:
+        return {script.key: script for script in self.scripts}
 
     def runner(
         self, coordination: Coordination | None = None, ledger: "Ledger | None" = None

@@ -51,6 +51,12 @@ class References:
                 yield ("turns", n, *where), why
         yield from self._steps("teardown", case.teardown, known)
 
+    def in_bot(self) -> Found:
+        """An `error_when` on a field that is never filled would never match."""
+        checks = self._bot.error_when if self._bot else []
+        for where, why in self.in_conditions(checks, set().union(*(c.names for c in checks))):
+            yield ("bots", self._bot_name, "error_when", *where[1:]), why
+
     def in_conditions(self, checks: Sequence[Check], known: set[str]) -> Found:
         for n, check in enumerate(checks):
             where = ("conditions", n, check.key)
@@ -64,6 +70,8 @@ class References:
                     yield from self._llm(where, consulted.llm_role)
                 if isinstance(consulted, BackendRequest):
                     yield from self._backend(where, consulted.backend)
+                    backend = self._around.backends.get(consulted.backend)
+                    yield from self._variables(where, names_in(backend), known)
 
     def _turn(self, turn: Turn, known: set[str]) -> Found:
         user = turn.user
@@ -78,7 +86,9 @@ class References:
                 and "data" not in self._exposed
             ):
                 yield self._not_exposed(("capture",), "data")
-        known.update(turn.capture)
+        if turn.capture:
+            yield from self._variables(("capture",), names_in(turn.capture), known)
+            known.update(turn.capture)
         yield from self.in_conditions(turn.conditions, known)
 
     def _steps(self, key: str, steps: Sequence[Step], known: set[str]) -> Found:

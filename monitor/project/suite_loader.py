@@ -15,6 +15,8 @@ from monitor.runner.script import Script, fingerprint
 
 # What a case's pass rate depends on. Editing anything else keeps its baseline.
 _BEHAVIOUR = ("turns", "vars", "persona", "setup")
+# What the cases of a suite can refer to.
+_SHARED = ("bot", "vars", "conditions")
 
 
 def load_suite(document: Document, around: Surroundings, settings: Settings | None) -> list[Suite]:
@@ -33,10 +35,13 @@ def load_suite(document: Document, around: Surroundings, settings: Settings | No
         for n, each in enumerate(written_cases)
         if (case := document.validate(Case, each, ("cases", n)))
     }
+    if written.get("cases") == []:
+        document.report(("cases",), "`cases` is empty")
+    if file is None:
+        shared_keys = {key: written[key] for key in _SHARED if key in written}
+        file, settings = document.validate(SuiteFile, {**shared_keys, "cases": []}), None
     if file is None:
         return []
-    if not written_cases:
-        document.report(("cases",), "`cases` is empty")
 
     name = file.name or document.path.stem
     shared = around.variables | _templated(document, file.vars, ("vars",))
@@ -48,9 +53,11 @@ def load_suite(document: Document, around: Surroundings, settings: Settings | No
         return []
 
     redact = (settings.redact or Redact()) | (file.redact or Redact())
-    overrides = file.regression.model_dump(exclude_unset=True) if file.regression else {}
+    own = file.regression or settings.regression
+    overrides = {key: getattr(own, key) for key in own.model_fields_set}
     regression = settings.regression.model_copy(update=overrides)
     for_all = fingerprint(written.get("conditions"), file.vars)
+    of_case = {n: fingerprint(for_all, *map(written_cases[n].get, _BEHAVIOUR)) for n in cases}
     suites = []
     for bot in bots:
         scripts = [
@@ -62,7 +69,7 @@ def load_suite(document: Document, around: Surroundings, settings: Settings | No
                 frozenset(file.tags + row.case.tags),
                 file.timezone,
                 redact,
-                fingerprint(for_all, row.own, *map(written_cases[row.position].get, _BEHAVIOUR)),
+                fingerprint(of_case[row.position], row.own) if row.own else of_case[row.position],
             )
             for row in rows
         ]
@@ -82,12 +89,23 @@ def _rows(document: Document, cases: dict[int, Case], shared: dict[str, Any]) ->
     rows: dict[str, _Row] = {}
     for n, case in cases.items():
         of_case = shared | _templated(document, case.vars, ("cases", n, "vars"))
+        # A column that some rows lack is a typo, unless `vars` has a default for it.
+        columns = dict.fromkeys(
+            key
+            for own in case.examples or ()
+            for key in own
+            if key not in of_case and key != "name"
+        )
         for m, (name, own) in enumerate(case.rows()):
             where: Location = ("cases", n, "examples", m) if case.examples else ("cases", n, "name")
             if name in rows:
                 fix = "give each row its own `name`" if case.examples else "rename one"
                 document.report(where, f"two cases are called `{name}`; {fix}")
-            rows[name] = _Row(n, name, case, own, of_case | _templated(document, own, where))
+            if lacking := next((column for column in columns if column not in own), None):
+                fix = "add it, or give it a default under `vars`"
+                document.report(where, f"this row has no `{lacking}`, which another has; {fix}")
+            variables = of_case | _templated(document, own, where) if own else of_case
+            rows[name] = _Row(n, name, case, own, variables)
     return list(rows.values())
 
 
@@ -118,14 +136,17 @@ def _bots(document: Document, file: SuiteFile, around: Surroundings) -> list[str
 def _check_references(
     document: Document, file: SuiteFile, rows: list[_Row], references: References
 ) -> None:
-    checked = set()
+    by_case: dict[int, list[_Row]] = {}
     for row in rows:
-        given = BUILT_IN_VARIABLES.union(row.variables)
-        if (row.position, given) in checked:
-            continue
-        checked.add((row.position, given))
-        for where, why in references.in_case(row.case, given):
-            document.report(("cases", row.position, *where), why)
-        known = set(given).union(row.case.turns[0].capture, *(s.capture for s in row.case.setup))
-        for where, why in references.in_conditions(file.conditions, known):
-            document.report(where, why)
+        by_case.setdefault(row.position, []).append(row)
+    for position, of_case in by_case.items():
+        case = of_case[0].case
+        given = BUILT_IN_VARIABLES.union(of_case[0].variables, *(row.own for row in of_case))
+        if not all("name" in row.variables for row in of_case):
+            given -= {"name"}
+        for where, why in references.in_case(case, given):
+            document.report(("cases", position, *where), why)
+        if file.conditions:
+            known = set(given).union(case.turns[0].capture, *(s.capture for s in case.setup))
+            for where, why in references.in_conditions(file.conditions, known):
+                document.report(where, why)

@@ -49,6 +49,11 @@ class Reply:
     # condition that needs one makes the turn an error.
     unreadable: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def size(self) -> int:
+        """Roughly how many characters there are to look at."""
+        return len(self.text) + len(repr(self.raw))
+
 
 @dataclass(slots=True)
 class Exchange:

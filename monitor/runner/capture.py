@@ -1,6 +1,6 @@
 """Taking a value from a reply, for later turns and for the teardown."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
@@ -13,6 +13,8 @@ from monitor.records.plays import Reply
 
 class Capture(Model):
     """Written bare, it is a JSONPath if it starts with `$`, and otherwise a pattern."""
+
+    bare_form: ClassVar = {"type": "string"}
 
     response: JsonPath | None = Field(None, description="A JSONPath into the raw response.")
     matches: Pattern | None = Field(

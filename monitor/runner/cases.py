@@ -46,11 +46,11 @@ class User(Model):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        kinds = [self.text, self.one_of, self.press, self.generate, self.goal]
+        kinds: list[Any] = [self.text, self.one_of, self.press, self.generate, self.goal]
         given = [kind for kind in kinds if kind is not None]
         if len(given) != 1:
             raise ValueError("`user` needs a text, or one of: one_of, press, generate, goal")
-        if isinstance(given[0], Template) and not given[0].source:
+        if not all(wording.source for wording in self.one_of or given):
             raise ValueError("`user` is empty; if it starts with #, put it in quotes")
         if not self.goal and "max_turns" in self.model_fields_set:
             raise ValueError("`max_turns` belongs to a `goal`")

@@ -1,9 +1,9 @@
 """What plays have to agree on with each other."""
 
 import asyncio
-from collections import defaultdict
 from contextlib import AbstractAsyncContextManager
 from typing import Any
+from weakref import WeakValueDictionary
 
 from monitor.records.plays import CaseKey
 
@@ -15,12 +15,12 @@ class Coordination:
     """
 
     def __init__(self) -> None:
-        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._slots: dict[tuple[str, int], asyncio.Semaphore] = {}
 
     def lock(self, name: str) -> AbstractAsyncContextManager[Any]:
         """Held from set-up to teardown by a case with this `lock`."""
-        return self._locks[name]
+        return self._locks.setdefault(name, asyncio.Lock())
 
     def slot(self, bot: str, concurrency: int) -> AbstractAsyncContextManager[Any]:
         """Held during a conversation."""

@@ -1,27 +1,40 @@
 """Removes secrets, and what `redact` names, before a play is stored, shown or judged."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from functools import cache
+from typing import Annotated, Any, ClassVar
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from monitor.config import secrets
 from monitor.config.model import Model
 from monitor.config.paths import JsonPath
-from monitor.config.patterns import Pattern, patiently
+from monitor.config.patterns import Pattern, composed, patiently
 from monitor.config.values import OneOrMore
+from monitor.net.response import parse_json
 from monitor.records.outcomes import Outcome, PlayError
 from monitor.records.plays import Button, Exchange, Play, Reply, ToolCall, TurnResult
+from monitor.runner.masking import MASK, Values, masked
 
-MASK = "[redacted]"
-_MIN_LENGTH_IN_TEXT = 3
+
+def _can_match(pattern: Pattern) -> Pattern:
+    if not pattern.is_constant:
+        raise ValueError("`redact` cannot use variables")
+    if pattern.source.startswith(("$.", "$[")):
+        raise ValueError(f"`{pattern.source}` is a JSONPath; put it under `paths`")
+    return pattern
 
 
 class Redact(Model):
     """Also written as one list, in which a path starts with `$`."""
 
-    patterns: OneOrMore[Pattern] = Field([], description="Regular expressions, masked in all text.")
+    bare_form: ClassVar = {"type": ["string", "array"], "items": {"type": "string"}}
+
+    patterns: OneOrMore[Annotated[Pattern, AfterValidator(_can_match)]] = Field(
+        [], description="Regular expressions, masked in all text."
+    )
     paths: OneOrMore[JsonPath] = Field(
         [],
         description="JSONPaths into the raw response. Their values are masked there, and "
@@ -35,7 +48,7 @@ class Redact(Model):
         if not isinstance(items, list):
             return value
         paths = [item for item in items if str(item).startswith("$")]
-        return {"paths": paths, "patterns": [item for item in items if item not in paths]}
+        return {"paths": paths, "patterns": [i for i in items if not str(i).startswith("$")]}
 
     def __or__(self, other: "Redact") -> "Redact":
         return self.model_copy(
@@ -47,51 +60,73 @@ async def redact_play(play: Play, rules: Redact) -> Play:
     if not (rules.patterns or rules.paths or secrets.any_known()):
         return play
     try:
-        return await patiently(lambda: _Redactor(rules, play).play(play))
+        return await patiently(lambda: _redactor(rules, play).play(play), _size(play))
     except PlayError as error:
         # What cannot be redacted is not kept.
         reason = error.reason if play.outcome is Outcome.PASS else play.reason
         detail = f"the transcript was dropped, as `redact` failed: {error.detail}"
-        return replace(play, reason=reason, detail=detail, quote="", greeting=None, turns=[])
+        kept = replace(play, reason=reason, detail=detail, quote="", greeting=None, turns=[])
+        return _Walk(secrets.scrub).play(kept)
 
 
 async def redact_exchanges(play: Play, rules: Redact) -> list[Exchange]:
     def work() -> list[Exchange]:
-        return list(map(_Redactor(rules, play).exchange, play.exchanges()))
+        return list(map(_redactor(rules, play).exchange, play.exchanges()))
 
-    return await patiently(work)
+    return await patiently(work, _size(play))
 
 
 def is_masked(text: str) -> bool:
     return MASK in text or secrets.MASK in text
 
 
-class _Redactor:
-    def __init__(self, rules: Redact, play: Play) -> None:
-        self._patterns = rules.patterns
-        raws = [reply.raw for reply in (play.greeting, *play.replies()) if reply]
-        found = [path.find(raw) for path in rules.paths for raw in raws]
-        self._values = set(_scalars(found))
-        long = [value for value in self._values if len(value) >= _MIN_LENGTH_IN_TEXT]
-        spelt = frozenset().union(*map(secrets.spellings, long))
-        self._repeats = secrets.any_of(spelt) if spelt else None
-        self._seen: dict[str, str] = {}  # a reply's text recurs in its raw form and its verdicts
+def _size(play: Play) -> int:
+    return len(play.quote) + sum(reply.size for reply in (play.greeting, *play.replies()) if reply)
 
-    def text(self, text: str) -> str:
-        if text not in self._seen:
-            clean = MASK if text in self._values else secrets.scrub(text)
-            if self._repeats:
-                clean = self._repeats.sub(MASK, clean)
-            for pattern in self._patterns:
-                clean = pattern.replace(clean, MASK)
-            self._seen[text] = clean
-        return self._seen[text]
+
+def _redactor(rules: Redact, play: Play) -> "_Walk":
+    if not (rules.patterns or rules.paths):
+        return _Walk(secrets.scrub)
+    bodies = [reply.raw for reply in (play.greeting, *play.replies()) if reply]
+    with suppress(PlayError):  # the body of an error is often JSON too
+        bodies.append(parse_json(play.quote))
+    named = set(_scalars([path.find(body) for path in rules.paths for body in bodies]))
+
+    @cache
+    def matches(text: str) -> list[tuple[int, int]]:
+        return [span for pattern in rules.patterns for span in pattern.spans(text)]
+
+    # What a pattern matches in one place may stand elsewhere without the context that it needs.
+    def collect(text: str) -> str:
+        whole = composed(text)
+        named.update(whole[start:end] for start, end in matches(whole))
+        return text
+
+    if rules.patterns:
+        _Walk(collect).play(play)
+        _Walk(collect).json(bodies[-1:])
+    values = Values(composed(secrets.scrub(value)) for value in named)
+
+    def mask(text: str) -> str:
+        text = secrets.scrub(text)
+        whole = composed(text)
+        spans = [*matches(whole), *values.spans(whole)]
+        return masked(whole, spans) if spans else text
+
+    return _Walk(mask)
+
+
+class _Walk:
+    """Copies a play, with each of its texts changed."""
+
+    def __init__(self, change: Callable[[str], str]) -> None:
+        self.text = cache(change)  # a reply's text recurs in its raw form and its verdicts
 
     def json(self, value: Any) -> Any:
         if isinstance(value, str):
             return self.text(value)
         if isinstance(value, dict):
-            return {self.text(key): self.json(item) for key, item in value.items()}
+            return {self.json(key): self.json(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.json(item) for item in value]
         if value is None or isinstance(value, bool):

@@ -4,15 +4,16 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from monitor.bots.base import BotSettings, Conversation
+from monitor.config.secrets import scrub
 from monitor.config.templates import Variables
 from monitor.net.backends import Backend, BackendSettings
 from monitor.net.client import Client
-from monitor.records.outcomes import PlayError, Reason
+from monitor.records.outcomes import Outcome, PlayError, Reason
 from monitor.records.plays import Play
 from monitor.runner.coordination import Coordination
 from monitor.runner.redaction import redact_play
@@ -63,6 +64,7 @@ class Runner:
 
         Those that have not ended after `deadline` seconds are inconclusive.
         """
+        begun: dict[int, Play] = {}
         plays: dict[int, Play] = {}
         waiting: dict[str, list[int]] = {}
         for n, script in enumerate(scripts):
@@ -70,7 +72,8 @@ class Runner:
 
         async def work(queue: Iterator[int]) -> None:
             for n in queue:
-                plays[n] = await self.play(scripts[n])
+                begun[n] = _new_play(scripts[n])
+                plays[n] = await self._play(scripts[n], begun[n], None)
                 if on_played:
                     on_played(plays[n])
 
@@ -80,33 +83,33 @@ class Runner:
                     queue = iter(numbers)
                     for _ in range(min(len(numbers), self._bots[bot].concurrency)):
                         workers.create_task(work(queue))
-        return [plays.get(n) or _cut_off(script) for n, script in enumerate(scripts)]
+        return [
+            plays.get(n) or await redact_play(begun.get(n) or _new_play(script), script.redact)
+            for n, script in enumerate(scripts)
+        ]
 
     async def play(self, script: Script, *, replaying: Play | None = None) -> Play:
         """Never raises, unless it is cancelled. With `replaying`, it sends that play's words."""
-        play = _new_play(script)
-        try:
+        return await self._play(script, _new_play(script), replaying)
+
+    async def _play(self, script: Script, play: Play, replaying: Play | None) -> Play:
+        with _recording_faults(play):
             variables = PlayVariables(script, play.id, replaying or play)
-            play.session_id = variables.given["session_id"]
             async with (
                 self._lock(script, variables),
                 self._coordination.slot(play.bot, self._bots[play.bot].concurrency),
             ):
                 await self._play_prepared(script, play, variables, replaying)
-        except PlayError as error:
-            play.reason, play.detail, play.quote = error.reason, error.detail, error.quote
-        except Exception as error:
-            log.exception("a fault in botcanary ended the play of %s/%s", play.suite, play.case)
-            play.reason, play.quote = Reason.INTERNAL, str(error)
-            play.detail = f"a fault in botcanary or a plug-in ({type(error).__name__})"
         return await redact_play(play, script.redact)
 
     async def tear_down(self, script: Script, play_id: str, values: dict[str, Any]) -> str | None:
         """Make up for a teardown that a crash left owed. Returns what went wrong, if anything."""
-        variables = PlayVariables(script, play_id, Play(play_id, *script.key, "", values["at"]))
+        play = Play(play_id, *script.key, "", values["at"])
+        variables = PlayVariables(script, play_id, play)
         variables.all |= values["captured"]
         async with self._lock(script, variables):
-            return await self._settle(script, play_id, variables)
+            await self._settle(script, play, variables)
+        return (await redact_play(play, script.redact)).teardown_error
 
     def _lock(self, script: Script, variables: PlayVariables) -> AbstractAsyncContextManager[Any]:
         lock = script.case.lock
@@ -116,6 +119,7 @@ class Runner:
         self, script: Script, play: Play, variables: PlayVariables, replaying: Play | None
     ) -> None:
         values = {"at": play.started_at, "captured": variables.captured}
+        play.session_id = variables.given["session_id"]
         play.started_at = time.time()  # the wait for a slot is over
         started = time.monotonic()
         if script.case.teardown:
@@ -124,43 +128,64 @@ class Runner:
             )
             await variables.on_capture()
         try:
-            await set_up(script.case.setup, self._backends, variables)
-            conversation = self.conversation(play.bot, variables.all)
-            try:
-                session = Session(script, play, variables, conversation, self.llm, self._backends)
-                await session.play_turns(replaying)
-            finally:
-                play.session_id = conversation.session_id
-                try:
-                    await conversation.close()
-                except PlayError as error:
-                    play.teardown_error = f"closing the session: {error.detail}"
+            with _recording_faults(play):
+                await set_up(script.case.setup, self._backends, variables)
+                await self._converse(script, play, variables, replaying)
         finally:
-            if script.case.teardown:
-                failure = await self._settle(script, play.id, variables)
-                play.teardown_error = failure or play.teardown_error
             play.duration = time.monotonic() - started
+            if script.case.teardown:
+                await self._settle(script, play, variables)
 
-    async def _settle(self, script: Script, play_id: str, variables: PlayVariables) -> str | None:
-        async def settle() -> str | None:
+    async def _converse(
+        self, script: Script, play: Play, variables: PlayVariables, replaying: Play | None
+    ) -> None:
+        conversation = self.conversation(play.bot, variables.all)
+        session = Session(script, play, variables, conversation, self.llm, self._backends)
+        try:
+            # The outcome is noted before any cleaning up, which a deadline may interrupt.
+            with _recording_faults(play):
+                await session.play_turns(replaying)
+                play.reason, play.detail = Reason.OK, ""
+        finally:
+            play.session_id = conversation.session_id
+            try:
+                await conversation.close()
+            except PlayError as error:
+                play.teardown_error = f"closing the session: {error.detail}"
+
+    async def _settle(self, script: Script, play: Play, variables: PlayVariables) -> None:
+        async def settle() -> None:
             failure = await tear_down(script.case.teardown, self._backends, variables)
-            await self._coordination.settle_teardown(play_id)
-            return failure
+            play.teardown_error = failure or play.teardown_error
+            await self._coordination.settle_teardown(play.id)
 
         # A deadline or a shutdown that comes now must not leave the test customer half reset.
         task = asyncio.ensure_future(settle())
         try:
-            return await asyncio.shield(task)
+            await asyncio.shield(task)
         except asyncio.CancelledError:
             await task
             raise
+        finally:
+            caller = asyncio.current_task()
+            if play.teardown_error and caller and caller.cancelling():  # the play may be dropped
+                log.warning("%s/%s: %s", play.suite, play.case, scrub(play.teardown_error))
+
+
+@contextmanager
+def _recording_faults(play: Play) -> Iterator[None]:
+    try:
+        yield
+    except PlayError as error:
+        play.reason, play.detail, play.quote = error.reason, error.detail, error.quote
+    except Exception as error:
+        log.exception("a fault in botcanary ended the play of %s/%s", play.suite, play.case)
+        if play.outcome not in (Outcome.FAIL, Outcome.ERROR):
+            play.reason, play.quote = Reason.INTERNAL, str(error)
+            play.detail = f"a fault in botcanary or a plug-in ({type(error).__name__})"
 
 
 def _new_play(script: Script) -> Play:
-    return Play(new_id(), *script.key, session_id="", started_at=time.time())
-
-
-def _cut_off(script: Script) -> Play:
-    play = _new_play(script)
-    play.reason, play.detail = Reason.DEADLINE, Reason.DEADLINE.meaning
-    return play
+    """Until it ends in another way, it stands as cut off."""
+    cut_off = Reason.DEADLINE
+    return Play(new_id(), *script.key, "", time.time(), reason=cut_off, detail=cut_off.meaning)

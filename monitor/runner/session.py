@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
 from monitor.bots.base import Conversation, Message
@@ -9,6 +10,7 @@ from monitor.conditions.base import Scene
 from monitor.conditions.evaluation import evaluate, find
 from monitor.conditions.registry import Check
 from monitor.config.matchers import fold
+from monitor.config.templates import Template
 from monitor.records.outcomes import PlayError, Reason
 from monitor.records.plays import Exchange, Play, Reply, TurnResult, Verdict
 from monitor.runner.cases import Turn, User
@@ -58,13 +60,16 @@ class Session:
 
     async def _play_turn(self, turn: Turn, result: TurnResult, words: list[str]) -> None:
         limit = turn.user.max_turns if turn.user.goal else 1
+        uncaptured = list(turn.capture)
         for n in range(limit):
-            stored = words[n] if n < len(words) and not is_masked(words[n]) else None
-            message = await self._message(turn.user, stored, result)
+            result.verdicts = []
+            message = await self._message(turn.user, words[n] if n < len(words) else None, result)
             exchange = Exchange(message.text)
             result.exchanges.append(exchange)
             reply = exchange.reply = await self._conversation.ask(message)
-            missed = await self._capture(turn, reply) if turn.capture else []
+            if turn.capture:
+                uncaptured = await self._capture(turn, reply, uncaptured)
+            missed = [_not_captured(name, turn) for name in uncaptured]
             await self._conversation.check_for_error(reply)
             if not turn.user.goal:
                 checks = [*turn.conditions, *self._script.always]
@@ -89,14 +94,18 @@ class Session:
     async def _message(self, user: User, stored: str | None, result: TurnResult) -> Message:
         variables = self._variables.all
         if user.press:
-            return self._press(user.press.text(variables), result)
+            return self._press(user.press, result)
+        wordings = [user.text] if user.text else user.one_of or []
         # A captured value belongs to its own session, so a text that uses one is filled afresh.
-        if user.text and (stored is None or self._variables.is_captured(user.text.names)):
-            return Message(user.text.text(variables))
-        if stored is not None:
+        if stored is not None and not (
+            is_masked(stored) or any(self._variables.is_captured(w.names) for w in wordings)
+        ):
             return Message(stored)
-        if user.one_of:
-            return Message(random.choice(user.one_of).text(variables))
+        if stored is not None and wordings:
+            texts = [wording.text(variables) for wording in wordings]
+            return Message(get_close_matches(stored, texts, n=1, cutoff=0)[0])
+        if wordings:
+            return Message((user.text or random.choice(wordings)).text(variables))
         from monitor.llm.user import next_message
 
         instruction, persona = user.goal or user.generate, self._script.case.persona
@@ -110,28 +119,26 @@ class Session:
         )
         return Message(text)
 
-    def _press(self, title: str, result: TurnResult) -> Message:
+    def _press(self, title: Template, result: TurnResult) -> Message:
         *_, last = self._play.greeting, *self._play.replies()
         if last and "buttons" in last.unreadable:
             raise PlayError(Reason.REPLY_SHAPE, last.unreadable["buttons"])
         buttons = last.buttons if last else []
         for button in buttons:
-            if fold(button.title) == fold(title):
+            if fold(button.title) == fold(title.text(self._variables.all)):
                 return Message(button.title, button)
         offered = ", ".join(f"[{button.title}]" for button in buttons) or "no buttons"
-        result.verdicts.append(Verdict("press", False, f"press: {title}", offered))
+        expected = f"press: {title.preview(self._variables.given)}"
+        result.verdicts.append(Verdict("press", False, expected, offered))
         raise PlayError(Reason.CONDITION, "the button to press was not offered")
 
-    async def _capture(self, turn: Turn, reply: Reply) -> list[Verdict]:
+    async def _capture(self, turn: Turn, reply: Reply, uncaptured: list[str]) -> list[str]:
         """Before the conditions, so that the teardown has its values after a failing turn too."""
         missing = await self._variables.capture(turn.capture, reply)
         for name in missing:
             if turn.capture[name].data and "data" in reply.unreadable:
                 raise PlayError(Reason.REPLY_SHAPE, reply.unreadable["data"])
-        return [
-            Verdict("capture", False, f"capture: {{{name}: {turn.capture[name]}}}", "no such value")
-            for name in missing
-        ]
+        return [name for name in missing if name in uncaptured]
 
     def _scene(self, reply: Reply, earlier: Sequence[Reply] = ()) -> Scene:
         return Scene(reply, self._variables.all, earlier, self._redacted, self._llm, self._backends)
@@ -141,6 +148,10 @@ class Session:
 
     async def _redacted(self) -> list[Exchange]:
         return await redact_exchanges(self._play, self._script.redact)
+
+
+def _not_captured(name: str, turn: Turn) -> Verdict:
+    return Verdict("capture", False, f"capture: {{{name}: {turn.capture[name]}}}", "no such value")
 
 
 def _raise_unless_held(result: TurnResult) -> None:

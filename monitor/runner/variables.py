@@ -36,11 +36,14 @@ class PlayVariables:
         return not names.isdisjoint(self.captured)
 
     async def capture(self, captures: Mapping[str, Capture], reply: Reply) -> list[str]:
-        """Take the values from the reply. Returns the names that have none."""
+        """Take the values from the reply. Returns the names that it has none for."""
+        missing = []
         for name, capture in captures.items():
-            value = await patiently(partial(capture.take, reply, self.all))
-            if value is not None:
+            value = await patiently(partial(capture.take, reply, self.all), reply.size)
+            if value is None:
+                missing.append(name)
+            else:
                 self.all[name] = self.captured[name] = value
         if self.on_capture:
             await self.on_capture()
-        return [name for name in captures if name not in self.captured]
+        return missing
