@@ -11,6 +11,7 @@ from pydantic import Field
 from monitor.conditions.base import Condition, Consulted, Finding, Scene
 from monitor.conditions.logic import AllOf, AnyOf, Not
 from monitor.config.model import Model
+from monitor.config.secrets import scrub
 from monitor.config.templates import Template, Variables
 from monitor.config.values import Json, OneOrMore, Text
 from monitor.llm.settings import Role
@@ -58,7 +59,7 @@ class Inquiry(NamedTuple):
 
 async def for_llm(template: Template, scene: Scene) -> str:
     """Filled in and, since a captured value is the bot's text, redacted."""
-    text = template.text(scene.variables)
+    text = scrub(template.text(scene.variables))
     redact = getattr(scene, "redact", None)
     return await redact(text) if redact and not template.is_constant else text
 
