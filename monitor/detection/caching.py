@@ -28,7 +28,8 @@ def is_fresh(state: SuiteState, suite: WatchedSuite, case: CaseState, play: Play
         answer.last_at = at
         quick = answer.latency >= _SLOW and latency * _QUICKER < answer.latency
         answer.copied = quick and at < answer.counted_at + _PATIENCE * suite.settings.confirm_for
-        if answer.copied or at < answer.counted_at + (suite.cache_lifetime or state.cache_lifetime):
+        lifetime = suite.cache_lifetime or state.cache_lifetime
+        if answer.copied or abs(at - answer.counted_at) < lifetime:
             return False
         answer.latency, answer.counted_at = latency, at
         return True
@@ -36,7 +37,7 @@ def is_fresh(state: SuiteState, suite: WatchedSuite, case: CaseState, play: Play
     if answer and (passed or not answer.passed) and release == answer.release:
         held, gone = answer.last_at - answer.first_at, min(at - answer.first_at, _LONGEST_LIFETIME)
         _note(state, suite, Repeat(at, held, gone, "" if answer.passed else play.case))
-    fresh = not answer or at >= answer.counted_at + suite.cache_lifetime
+    fresh = not answer or abs(at - answer.counted_at) >= suite.cache_lifetime
     counted_at = answer.counted_at if answer and not fresh else at
     case.answer = Answer(digest, release, passed, latency, at, at, counted_at)
     return fresh

@@ -21,6 +21,8 @@ from monitor.records.incidents import (
 )
 
 _RESOLVED_KEPT = 10
+_OLD_NEWS = 3600  # seconds; a case that joins an incident later than this is not taken in silently
+_SAME_FALL = 6 * 3600  # at most, between two cases of one suite, however rarely it runs
 
 
 def update(
@@ -36,6 +38,9 @@ def update(
     new = {(finding.case, finding.kind, finding.critical): finding for finding in findings}
     touched: dict[str, tuple[Incident, Resolution]] = {}
     for incident in bot.incidents:
+        # The clock may have been set back.
+        incident.last_fall_at = min(incident.last_fall_at, now)
+        incident.notified_at = min(incident.notified_at, now)
         for case in incident.open_cases:
             if case.suite != suite.name:
                 continue
@@ -49,13 +54,18 @@ def update(
             gone = case.case not in suite.by_name
             touched[incident.id] = incident, Resolution.REMOVED if gone else resolution
     was_open = {incident.id for incident in bot.incidents}
-    members = _Members(bot, suite)
-    for finding in sorted(new.values(), key=lambda finding: finding.onset.since):
-        incident = members.place(finding, now)
-        touched[incident.id] = incident, resolution
+    grown = set()
+    if new:
+        members = _Members(bot, suite)
+        for finding in sorted(new.values(), key=lambda finding: finding.onset.since):
+            incident = members.place(finding, now)
+            touched[incident.id] = incident, resolution
+            grown.add(incident.id)
     for incident, how in touched.values():
         if incident.id not in was_open:
             _notify(bot, NoticeKind.OPENED, incident, decision, now)
+        elif incident.id in grown and now > incident.notified_at + _OLD_NEWS:
+            _notify(bot, NoticeKind.REMINDER, incident, decision, now)
         if incident.kind is IncidentKind.OUTAGE and how is Resolution.RECOVERED:
             _end_outage_if_answering(bot, incident, now)
         if how is Resolution.RECOVERED:
@@ -97,6 +107,8 @@ class _Members:
             for case in incident.cases
             if case.suite == suite.name
         }
+        by_time = sorted(self.former.items(), key=lambda item: item[1].since)
+        self.suite_fell_at = {incident: case.since for (incident, _), case in by_time}
 
     def place(self, finding: Finding, now: float) -> Incident:
         incident = self._find(finding, now) or self._open(finding, now)
@@ -123,14 +135,20 @@ class _Members:
         for incident in reversed((*self.bot.resolved, *self.bot.incidents)):
             if (incident.kind, incident.severity, incident.labels, incident.cause) != wanted:
                 continue
-            # A critical failure is always news.
+            # Only a person ends a critical failure, so it must hold no other case open.
             if finding.critical != incident.cases[0].critical:
                 continue
             former = self.former.get((incident.id, finding.case))
             left_at = former.resolved_at if former else None
             if left_at and left_at < now and is_relapse(finding.onset, left_at, self.suite):
                 return incident
-            if not incident.resolution and fell_with(incident, finding.onset, self.suite):
+            since = finding.onset.since
+            if (
+                incident.resolution
+                or since > self.suite_fell_at.get(incident.id, since) + _SAME_FALL
+            ):
+                continue
+            if fell_with(incident, finding.onset, self.suite):
                 return incident
         return None
 

@@ -36,10 +36,8 @@ def present_drop(spread: Spread | None) -> float:
     """The share of good plays that a confirmed drop takes away."""
     if not (spread := confirmed(spread)):
         return 0.0
-    excursion = spread.excursion
-    plays = excursion.seen.plays + excursion.recovering.plays
-    expected = spread.expected_bad / plays
-    return min(max((excursion.seen.bad / excursion.seen.plays - expected) / (1 - expected), 0), 0.9)
+    seen = spread.excursion.seen
+    return min(max((seen.bad / seen.plays - spread.usual) / (1 - spread.usual), 0), 0.9)
 
 
 def observe(
@@ -79,8 +77,10 @@ def observe(
 
 
 def _count(spread: Spread, samples: Sequence[Sample]) -> None:
+    plays = spread.excursion.seen.plays
     for sample in samples:
-        spread.expected_bad += sample.usual
+        plays += 1
+        spread.usual += (sample.usual - spread.usual) / plays
         spread.counts.setdefault(sample.case, Count()).add(sample.onset is not None)
         if sample.onset and not confirmed(spread):
             spread.cases.setdefault(sample.case, sample.onset)

@@ -80,7 +80,7 @@ class Spread:
     """Evidence of a small drop over a whole suite."""
 
     excursion: Excursion = field(default_factory=Excursion)
-    expected_bad: float = 0.0  # among the plays seen, by the baselines
+    usual: float = 0.0  # the rate of the symptom over the suite, by the baselines
     cases: dict[str, Onset] = field(default_factory=dict)  # those that showed the symptom
     counts: dict[str, Count] = field(default_factory=dict)
 

@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from monitor.detection import baseline, caching, evidence, judge_drift, outage, reruns, spread
+from monitor.detection import (
+    baseline,
+    caching,
+    evidence,
+    judge_drift,
+    outage,
+    reruns,
+    spread,
+    upkeep,
+)
 from monitor.detection.decisions import Source
 from monitor.detection.spread import Sample
 from monitor.detection.state import (
@@ -34,7 +43,8 @@ def weigh(
     source: Source,
     now: float,
 ) -> None:
-    _follow_edits(state, suite)
+    upkeep.follow_edits(state, suite)
+    upkeep.follow_clock(state, suite, now)
     outage.forget_if_closed(bot, state, suite)
     caching.forget_old(state, suite, now)
     if source is Source.CALIBRATION:
@@ -207,26 +217,3 @@ def _calibrate(state: SuiteState, suite: WatchedSuite, plays: Sequence[Play]) ->
             baseline.add(case.errors, 0, 1, ceiling)
         if play.outcome is Outcome.PASS and not case.wrong.excursion:
             _note_good(case, play)
-
-
-def _follow_edits(state: SuiteState, suite: WatchedSuite) -> None:
-    for watched in suite.cases:
-        case = state.cases.get(watched.name)
-        if not case:
-            state.cases[watched.name] = CaseState(watched.fingerprint)
-        elif case.fingerprint != watched.fingerprint:
-            # It relearns what is normal, but stays in its incident until it passes.
-            state.cases[watched.name] = CaseState(
-                watched.fingerprint,
-                wrong=Track(excursion=case.wrong.confirmed),
-                errors=Track(excursion=case.errors.confirmed),
-                undecided=case.undecided,
-                undecided_reason=case.undecided_reason,
-                leak=case.leak,
-                judged_failure=case.judged_failure,
-                judge_check=case.judge_check,
-            )
-    if len(state.cases) > len(suite.cases):
-        for name in state.cases.keys() - suite.by_name.keys():
-            del state.cases[name]
-            state.release(name)

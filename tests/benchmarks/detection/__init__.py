@@ -1,0 +1,1 @@
+"""Drives the detector, and simpler rules, with simulated bots."""
