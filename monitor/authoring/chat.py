@@ -1,6 +1,7 @@
 """A live conversation with a bot, which can become a case. For the terminal and the web page."""
 
 import asyncio
+import re
 import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -8,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
 
-from monitor.authoring.draft import MASKED, AuthoringError, Draft, DraftTurn, Written, literal
+from monitor.authoring.draft import MASKED, AuthoringError, Draft, DraftTurn, Note, Written, literal
 from monitor.authoring.suggestions import Suggestion, chosen, suggest
 from monitor.authoring.target import check_variables, choose_bot
 from monitor.bots.base import Message
@@ -91,6 +92,13 @@ class Chat:
     def exchanges(self) -> list[Exchange]:
         return list(self._shown.exchanges())
 
+    @property
+    def likely_name(self) -> str:
+        """For the case: its first flow, or else its first words."""
+        flows = (exchange.reply.flow for exchange in self.exchanges if exchange.reply)
+        about = next(filter(None, (*flows, *(exchange.user for exchange in self.exchanges))), "")
+        return "-".join(re.findall(r"[^\W_]{1,30}", about.lower())[:6]) or "recorded"
+
     async def start(self) -> Reply | None:
         """Opens the session. Returns the bot's greeting, if it has one."""
         try:
@@ -136,7 +144,7 @@ class Chat:
         From then on, `suggestions` leaves out or generalises what varied.
         """
         async with self._one_at_a_time:
-            self._require_turns()
+            self.require_turns()
             users = [
                 {"press": literal(m.text)} if m.button else literal(m.text) for m in self._messages
             ]
@@ -162,7 +170,7 @@ class Chat:
 
     def draft(self, name: str, ticked: Collection[str] | None = None) -> Draft:
         """The case, with the suggestions that have these ids; by default, the default ones."""
-        self._require_turns()
+        self.require_turns()
         draft = Draft(name, vars=dict(self._vars))
         turns = zip(self._messages, self.exchanges, self.suggestions(), strict=True)
         for message, shown, suggestions in turns:
@@ -171,8 +179,12 @@ class Chat:
             user: str | Written = {"press": text} if message.button else text
             draft.turns.append(DraftTurn(user, [*chosen(suggestions, ticked)]))
             if is_masked(text):
-                draft.note(MASKED)
+                draft.add(Note(MASKED, is_doubt=True))
         return draft
+
+    def require_turns(self) -> None:
+        if not self._messages:
+            raise AuthoringError("nothing has been said yet")
 
     async def _send(self, message: Message) -> Reply:
         if len(self._messages) >= MAX_TURNS:
@@ -206,7 +218,3 @@ class Chat:
             if isinstance(value, str) and secrets.scrub(value) != value and name not in self._vars:
                 template = secrets.any_of(frozenset([value])).sub(f"{{{{ {name} }}}}", template)
         return secrets.scrub(template)
-
-    def _require_turns(self) -> None:
-        if not self._messages:
-            raise AuthoringError("nothing has been said yet")

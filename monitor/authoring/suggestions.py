@@ -55,7 +55,7 @@ def suggest(
         before, after = replies[n - 1] if n else Reply(), replies[n + 1 : n + 2]
         state = [*turn.flow(), *turn.data(before), *turn.tools()]
         # Weaker signs are ticked only where the reply shows nothing better.
-        is_stateless = not (reply.flow or reply.data or reply.tool_calls or reply.handoff)
+        is_stateless = not (state or reply.flow or reply.data or reply.tool_calls)
         signs = [replace(each, ticked=is_stateless) for each in turn.signs()]
         suggested.append(state + signs + [each for r in after for each in turn.not_yet(r)])
     return suggested
@@ -81,8 +81,9 @@ class _Turn:
     said: str
 
     def flow(self) -> Iterator[Suggestion]:
-        if name := self._steady_name("flow"):
-            yield self._suggest("flow", {"flow": name})
+        for field in "flow", "intent":
+            if name := self._steady_name(field):
+                yield self._suggest(field, {field: name})
         if self.reply.handoff and all(other.handoff for other in self.others):
             yield self._suggest("handoff", {"handoff": True})
 
@@ -110,8 +111,6 @@ class _Turn:
                 yield self._suggest(f"result:{name}", {"tool": written}, ticked=False)
 
     def signs(self) -> Iterator[Suggestion]:
-        if name := self._steady_name("intent"):
-            yield self._suggest("intent", {"intent": name})
         offered = [{fold(button.title) for button in other.buttons} for other in self.others]
         titles = [
             literal(title)

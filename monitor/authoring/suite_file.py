@@ -9,7 +9,7 @@ import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -37,6 +37,11 @@ class DuplicateNameError(AuthoringError):
     pass
 
 
+class Added(NamedTuple):
+    line: int  # where `text` starts in the file
+    text: str
+
+
 def is_writable(path: Path) -> bool:
     real = Path(os.path.realpath(path))
     folder = next(parent for parent in real.parents if os.path.exists(parent))  # noqa: PTH110
@@ -48,7 +53,7 @@ def is_writable(path: Path) -> bool:
 
 def append_cases(
     path: Path, drafts: Sequence[Draft], project: Project | None = None, bot: str | None = None
-) -> None:
+) -> Added:
     """Creates the file if there is none. Blocks, so keep it off the event loop.
 
     Raises AuthoringError, and then the file is as it was. With `project`, the result is also
@@ -62,9 +67,10 @@ def append_cases(
             raise ReadOnlyError(f"{path} is read-only")
         real.parent.mkdir(parents=True, exist_ok=True)
         with _locked(real.parent):
-            content = _extended(path, _read(real), drafts, bot)
+            content, added = _extended(path, _read(real), drafts, bot)
             _validate(Document(path, content), project, bot)
             _replace(real, content)
+        return added
     except OSError as error:
         if error.errno in _READ_ONLY:
             raise ReadOnlyError(f"{path} is read-only") from None
@@ -77,7 +83,9 @@ def _read(path: Path) -> bytes:
     return b""
 
 
-def _extended(path: Path, old: bytes, drafts: Sequence[Draft], bot: str | None) -> bytes:
+def _extended(
+    path: Path, old: bytes, drafts: Sequence[Draft], bot: str | None
+) -> tuple[bytes, Added]:
     if len(old) > MAX_FILE_BYTES:
         raise AuthoringError(str(ConfigError(Document(path, old).problems)))
     written = _value(path, old)
@@ -92,17 +100,18 @@ def _extended(path: Path, old: bytes, drafts: Sequence[Draft], bot: str | None) 
 
     lines = text.splitlines(keepends=True)
     at, indent = _make_room(path, lines, next(yaml.compose_all(text, Loader), None))
-    added = "\n" * bool(cases) + "\n".join(case_yaml(draft, indent) for draft in drafts)
+    added = "\n".join(case_yaml(draft, indent) for draft in drafts)
+    lead = "\n" * bool(cases)
     if "cases" not in written:
-        added = f"bot: {inline(bot)}\n" * bool(bot and not written) + "cases:\n" + added
-    lines.insert(at, added.replace("\n", newline))
+        lead = f"bot: {inline(bot or '')}\n" * bool(bot and not written) + "cases:\n"
+    lines.insert(at, (lead + added).replace("\n", newline))
     new = "".join(lines).encode(encoding)
 
     result = _value(path, new)
     kept = result | {"cases": (result.get("cases") or [])[: len(cases)]}
     if written and kept != written | {"cases": cases}:
         raise AuthoringError(f"{path}: a case cannot be added here without changing the others")
-    return new
+    return new, Added(at + 1 + lead.count("\n"), added)
 
 
 def _value(path: Path, content: bytes) -> dict[str, Any]:

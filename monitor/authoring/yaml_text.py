@@ -75,7 +75,7 @@ def _case(draft: Draft) -> Iterator[str]:
 
 def _turn(turn: DraftTurn) -> Iterator[str]:
     yield from _block({"user": turn.user})
-    has_conditions = not all(isinstance(item, Note) for item in turn.items)
+    has_conditions = turn.has_conditions
     if has_conditions:
         yield "conditions:"
     for item in turn.items:
@@ -96,8 +96,7 @@ def _block(mapping: dict[str, Any]) -> Iterator[str]:
 
 
 def _comment(note: Note) -> Iterator[str]:
-    text = f"not imported ({note.why}): {note.text}" if note.why else note.text
-    for n, line in enumerate(printable(text).split("\n")):
+    for n, line in enumerate(printable(str(note)).split("\n")):
         yield f"# {'  ' * bool(n)}{line}".rstrip()
 
 
