@@ -148,7 +148,7 @@ def _trouble(incident: Incident, details: list[CaseDetail]) -> str:
         headline = f"{incident.bot} is not answering properly"
         cause = cause or (seen.detail if seen else "")
     elif incident.kind is IncidentKind.BLIND:
-        headline = f"{incident.bot}: cannot tell how {_subject(cases)} would do"
+        headline = f"{incident.bot}: {_subject(cases)} cannot be checked"
         cause = cause or (seen.detail if seen else "")
     elif len(cases) == 1:
         headline = f"{incident.bot}: {_subject(cases)} {_fall(cases[0])}"

@@ -58,8 +58,10 @@ class Window(Model):
         from cronsim import CronSim
 
         assert self.cron and self.cron.cron
-        just_after = datetime.fromtimestamp(int(now) + 1, ZoneInfo(self.timezone))
-        return next(CronSim(self.cron.cron, just_after, reverse=True)).timestamp()
+        # From within the hour that autumn repeats, cronsim would miss a start in its first pass.
+        later = datetime.fromtimestamp(int(now) + 3601, ZoneInfo(self.timezone))
+        starts = (each.timestamp() for each in CronSim(self.cron.cron, later, reverse=True))
+        return next(start for start in starts if start <= now)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,11 +70,8 @@ class Muting:
     until: float
 
 
-def muting(windows: Iterable[Window], bot: str, suite: str | None, now: float) -> Muting | None:
-    """Of the windows that mute this suite now, the one that ends last.
-
-    With `suite` None, only windows for the whole bot count.
-    """
+def muting(windows: Iterable[Window], bot: str, suite: str, now: float) -> Muting | None:
+    """Of the windows that mute this suite now, the one that ends last."""
     found = [
         Muting(window.reason, end)
         for window in windows

@@ -186,6 +186,7 @@ class _Lane:
             await self._give_up(due, str(error))
         else:
             await self._retry(due, error)
+        await asyncio.sleep(receiver.spacing())
         return True
 
     async def _retry(self, due: Notification, error: DeliveryError) -> None:

@@ -13,9 +13,13 @@ _MAX_NAMED = 8
 
 def title(message: Message) -> str:
     if message.status is Status.RESOLVED:
-        return f"Resolved: {message.summary}"
+        return f"[Resolved] {message.summary}"
     kind = "blind spot" if message.kind is Kind.BLIND else message.kind.value
-    return f"{kind.capitalize()}{', still open' if message.reminder else ''}: {message.summary}"
+    return f"[{kind.capitalize()}{', still open' if message.reminder else ''}] {message.summary}"
+
+
+def whole(message: Message) -> str:
+    return f"{title(message)}\n\n{body(message)}"
 
 
 def body(message: Message) -> str:

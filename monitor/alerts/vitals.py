@@ -63,7 +63,7 @@ class Vitals:
         if not ok or not heartbeat or (self._beat and not self._beat.done()):
             return
         # Runs that are `every` apart end a little more or less than that apart.
-        if abs(now - self._beat_at) >= 0.9 * heartbeat.every:
+        if abs(now - self._beat_at) >= max(0.9 * heartbeat.every, heartbeat.rate_limit or 0):
             self._beat_at = now
             self._beat = asyncio.create_task(_send_heartbeat(heartbeat))
 

@@ -1,12 +1,15 @@
 """`botcanary test-alert`."""
 
 import asyncio
+import signal
 import time
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from monitor.alerts.compose import trial_message
+from monitor.alerts.message import Message
 from monitor.alerts.receivers.base import DeliveryError, PartlyDeliveredError, Receiver
 from monitor.alerts.sender import attempt
 from monitor.cli import common
@@ -15,7 +18,7 @@ from monitor.config.values import parse_duration
 from monitor.project.loader import Loader
 from monitor.records.notifications import Status
 
-_TRIES_TO_RESOLVE = 3
+_RETRIES = 2
 _MAX_PAUSE = 30
 
 
@@ -47,45 +50,44 @@ def test_alert(
 
 
 async def _try_all(receivers: list[Receiver], base_url: str, hold: float) -> bool:
-    since = time.time()
-    async with asyncio.TaskGroup() as group:
-        trials = [group.create_task(_try(each, base_url, since, hold)) for each in receivers]
-    return all(trial.result() for trial in trials)
+    since, released = time.time(), asyncio.Event()
+    # An interruption only ends the hold, since leaving at once would leave pages open.
+    for interruption in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(interruption, released.set)
+    trials = (_try(each, base_url, since, hold, released) for each in receivers)
+    return all(await asyncio.gather(*trials))
 
 
-async def _try(receiver: Receiver, base_url: str, since: float, hold: float) -> bool:
+async def _try(
+    receiver: Receiver, base_url: str, since: float, hold: float, released: asyncio.Event
+) -> bool:
     firing = trial_message(Status.FIRING, base_url, since, since)
-    error, fired = None, False
-    try:
-        error = await attempt(receiver, receiver.send(firing))
-        fired = error is None or isinstance(error, PartlyDeliveredError)
-        if fired and hold:
-            _show("firing", "yellow", receiver, "Ctrl-C resolves it early")
-            await asyncio.sleep(hold)
-    finally:
-        # Also after Ctrl-C, and after a timeout: the alert may have arrived all the same.
-        left_open = await _resolve(receiver, base_url, since, _TRIES_TO_RESOLVE if fired else 1)
-        if fired and left_open:
-            error = DeliveryError(f"the alert is still open, so close it by hand: {left_open}")
-        if error:
-            _show("FAILED", "red", receiver, str(error))
-        elif fired:
-            _show("ok", "green", receiver, "accepted the alert and its resolution")
+    error = await attempt(receiver, receiver.send(firing))
+    fired = error is None or isinstance(error, PartlyDeliveredError)
+    if fired and hold:
+        _show("firing", "yellow", receiver, "Ctrl-C resolves it early")
+        with suppress(TimeoutError):
+            await asyncio.wait_for(released.wait(), hold)
+    # Also after a failure: an alert that timed out may have arrived all the same.
+    resolved = trial_message(Status.RESOLVED, base_url, since, time.time())
+    left_open = await _resolve(receiver, resolved, _RETRIES if fired else 0)
+    if fired and left_open:
+        error = DeliveryError(f"the alert is still open, so close it by hand: {left_open}")
+    if error:
+        _show("FAILED", "red", receiver, str(error))
+    else:
+        _show("ok", "green", receiver, "accepted the alert and its resolution")
     return error is None
 
 
-async def _resolve(
-    receiver: Receiver, base_url: str, since: float, tries: int
-) -> DeliveryError | None:
-    resolved = trial_message(Status.RESOLVED, base_url, since, time.time())
+async def _resolve(receiver: Receiver, resolved: Message, retries: int) -> DeliveryError | None:
     error = await attempt(receiver, receiver.send(resolved))
-    for _ in range(tries - 1):
-        if error and not isinstance(error, PartlyDeliveredError):
-            await asyncio.sleep(
-                min(1 if error.retry_after is None else error.retry_after, _MAX_PAUSE)
-            )
-            error = await attempt(receiver, receiver.send(resolved))
-    return None if isinstance(error, PartlyDeliveredError) else error
+    if error is None or isinstance(error, PartlyDeliveredError):
+        return None
+    if not retries:
+        return error
+    await asyncio.sleep(min(1 if error.retry_after is None else error.retry_after, _MAX_PAUSE))
+    return await _resolve(receiver, resolved, retries - 1)
 
 
 def _show(result: str, colour: str, receiver: Receiver, why: str) -> None:

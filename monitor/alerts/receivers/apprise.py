@@ -45,7 +45,7 @@ class Apprise(Receiver):
         title, body = text.title(message), text.body(message)
         if _pages(service):
             # They match a resolution to its page by the title, or by one of these attributes.
-            title, body = _lasting_title(message), f"{title}\n\n{body}"
+            title, body = _lasting_title(message), text.whole(message)
             service.action = "map"
             for name in ("alias", "entity_id"):
                 if hasattr(service, name):

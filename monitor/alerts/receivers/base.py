@@ -61,6 +61,10 @@ class Receiver(Model):
     async def send(self, message: Message) -> None:
         """Returns once the receiver has accepted the message. Raises DeliveryError otherwise."""
 
+    def spacing(self) -> float:
+        """The seconds to leave between two attempts."""
+        return 0
+
     def resend_interval(self) -> float | None:
         """For a receiver that forgets: how often `resend` is to be called."""
         return None

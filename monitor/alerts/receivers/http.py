@@ -1,8 +1,6 @@
 """The base of the receivers that are reached over HTTP."""
 
-import time
-from contextlib import aclosing, suppress
-from email.utils import parsedate_to_datetime
+from contextlib import aclosing
 from typing import Self
 
 from pydantic import model_validator
@@ -11,6 +9,7 @@ from monitor.alerts.receivers.base import DeliveryError, Receiver
 from monitor.config.model import invalid
 from monitor.net.access import Access
 from monitor.net.client import Client
+from monitor.net.pacing import retry_after_seconds
 from monitor.net.request import Request
 from monitor.records.outcomes import PlayError
 
@@ -24,6 +23,9 @@ class HttpReceiver(Receiver, Access):
         if names := [name for name, value in self.headers.items() if not value.is_constant]:
             raise invalid((("headers", n), "a receiver has no variables to fill in") for n in names)
         return self
+
+    def spacing(self) -> float:
+        return self.rate_limit or 0
 
 
 async def deliver(access: Access, request: Request) -> None:
@@ -42,17 +44,9 @@ async def deliver(access: Access, request: Request) -> None:
     try:
         response.raise_for_status()
     except PlayError as error:
-        wait = _seconds(response.headers.get("retry-after", ""))
+        wait = retry_after_seconds(response.headers.get("retry-after", ""))
         raise DeliveryError(
             f"{error.detail}: {error.quote}".removesuffix(": "),
             retry_after=_RATE_LIMIT_PAUSE if wait is None and response.status == 429 else wait,
             malformed=response.status in _MALFORMED,
         ) from None
-
-
-def _seconds(retry_after: str) -> float | None:
-    if retry_after.replace(".", "", 1).isdecimal():
-        return float(retry_after)
-    with suppress(ValueError, OverflowError):
-        return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
-    return None

@@ -14,6 +14,7 @@ from monitor.records.incidents import Severity
 from monitor.records.notifications import Status
 from monitor.records.text import one_line
 
+_MAX_MESSAGE = 8192
 _MAX_TAG = 200
 
 
@@ -39,7 +40,7 @@ class Sentry(HttpReceiver):
             "logger": "botcanary",
             "level": "info" if message.status is Status.RESOLVED else level,
             "environment": self.environment,
-            "logentry": {"formatted": f"{text.title(message)}\n\n{text.body(message)}"},
+            "logentry": {"formatted": text.whole(message)[:_MAX_MESSAGE]},
             "fingerprint": ["botcanary", group],
             "tags": {name: one_line(value, _MAX_TAG) for name, value in tags.items() if value},
         }

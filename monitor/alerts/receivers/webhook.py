@@ -18,9 +18,9 @@ class Webhook(HttpReceiver):
     secret: Text | None = Field(None, description="Signs each request with HMAC-SHA256.")
 
     async def send(self, message: Message) -> None:
-        readable = f"{text.title(message)}\n\n{text.body(message)}"
         # Not `text`: chat tools would show that key as markup, and obey the mentions in it.
-        request = Request.json("POST", self.url, message.as_json() | {"description": readable})
+        payload = message.as_json() | {"description": text.whole(message)}
+        request = Request.json("POST", self.url, payload)
         request.headers["x-botcanary-event-id"] = message.event_id
         if self.secret:
             sent_at = str(int(time.time()))
