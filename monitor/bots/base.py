@@ -2,9 +2,9 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from time import perf_counter
 from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import BeforeValidator, Field, field_validator
@@ -78,12 +78,21 @@ T = TypeVar("T")
 class Conversation(ABC, Generic[S]):
     """One play's session with a bot. A protocol implements `send`, and maybe `open` and `close`."""
 
+    # Added to the timeout where only a silence tells that the reply is complete.
+    closing_silence = 0.0
+
     def __init__(self, settings: S, client: Client, variables: Variables) -> None:
         self.settings = settings
         self.variables = variables
         self.session_id: str = variables["session_id"]  # replace it if the bot hands out its own
         self.channel = client.channel(variables, **{SYNTHETIC_HEADER: "true"})
+        self.channel.waits_out_429 = True
         self.history: list[Exchange] = []  # the exchanges before the one being sent
+        self._started = 0.0
+
+    def elapsed(self) -> float:
+        """The bot's time in this turn so far, without our waits for a token or the rate limit."""
+        return self.channel.now() - self._started
 
     async def open(self) -> Reply | None:
         """Start the session, and return the bot's greeting if it has one."""
@@ -100,9 +109,8 @@ class Conversation(ABC, Generic[S]):
         return await self._within_timeout(self.open)
 
     async def ask(self, message: Message) -> Reply:
-        started = perf_counter()
         reply = await self._within_timeout(lambda: self.send(message))
-        reply.latency = reply.latency or perf_counter() - started
+        reply.latency = reply.latency or self.elapsed()
         self.history.append(Exchange(message.text, reply))
         return reply
 
@@ -123,9 +131,22 @@ class Conversation(ABC, Generic[S]):
             said.append({"role": "assistant", "content": exchange.reply.text})
         return [*said, {"role": "user", "content": message.text}]
 
-    async def _within_timeout(self, work: Callable[[], Awaitable[T]]) -> T:
+    @staticmethod
+    @contextmanager
+    def during(step: str) -> Iterator[None]:
+        """Names the step in an error, for a request other than the message itself."""
         try:
-            async with asyncio.timeout(self.settings.timeout):
+            yield
+        except PlayError as error:
+            raise PlayError(error.reason, f"{step}: {error.detail}", error.quote) from None
+
+    async def _within_timeout(self, work: Callable[[], Awaitable[T]]) -> T:
+        self._started = self.channel.now()
+        try:
+            limit = self.settings.timeout + self.closing_silence
+            async with asyncio.timeout(limit) as self.channel.deadline:
                 return await work()
         except TimeoutError:
             raise timed_out(self.settings.timeout) from None
+        finally:
+            self.channel.deadline = None

@@ -1,10 +1,11 @@
 """Reads the values of a JSON response as the fields of a Reply. A wrong type raises TypeError."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from monitor.net.response import parse_json
-from monitor.records.outcomes import PlayError
+from monitor.records.outcomes import PlayError, Reason
 from monitor.records.plays import Button, ToolCall
 from monitor.records.text import one_line
 
@@ -12,6 +13,8 @@ _TYPE_NAMES = {str: "text", bool: "boolean", int: "number", float: "number", typ
 
 
 def read_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
     parts = _flat(value)
     if not all(isinstance(part, str) for part in parts):
         raise TypeError("text")
@@ -34,6 +37,8 @@ def read_data(value: Any) -> dict[str, Any]:
     parts = _flat(value)
     if not all(isinstance(part, dict) for part in parts):
         raise TypeError("an object")
+    if isinstance(value, list) and all({"name", "value"} <= part.keys() for part in parts):
+        return {str(part["name"]): part["value"] for part in parts}
     return {name: item for part in parts for name, item in part.items()}
 
 
@@ -42,7 +47,24 @@ def read_buttons(value: Any) -> list[Button]:
 
 
 def read_tool_calls(value: Any) -> list[ToolCall]:
-    return [_tool_call(item) for item in _flat(value)]
+    """From calls, or from messages that hold calls and results. A repeated id is one call."""
+    calls: dict[object, list[ToolCall]] = {}
+    items = [
+        item
+        for each in _flat(value)
+        for item in _flat(each.get("tool_calls", each) if isinstance(each, dict) else each)
+    ]
+    for n, item in enumerate(items):
+        if isinstance(item, str):
+            calls[n] = [ToolCall(item)]
+        elif not isinstance(item, dict):
+            raise TypeError("a list of calls with a name each")
+        elif item.get("role", item.get("type")) == "tool" and "tool_call_id" in item:
+            for call in calls.get(str(item["tool_call_id"]), ()):
+                call.result = json_or_text(item.get("content"))
+        else:
+            calls[str(item["id"]) if item.get("id") else n] = _tool_calls(item)
+    return [call for group in calls.values() for call in group]
 
 
 READERS: dict[str, Callable[[Any], Any]] = {
@@ -68,6 +90,16 @@ def json_or_text(value: Any) -> Any:
         except PlayError:
             pass
     return value
+
+
+@contextmanager
+def expecting(protocol: str, received: Any) -> Iterator[None]:
+    """For reading JSON of a known shape. Another shape is the bot's error, not our fault."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError):
+        detail = f"this is not what {protocol} answers; received {shape_of(received)}"
+        raise PlayError(Reason.REPLY_SHAPE, detail) from None
 
 
 def shape_of(value: Any, depth: int = 3) -> str:
@@ -106,15 +138,19 @@ def _button(item: Any) -> Button:
     return Button(title, _first(item, "payload", "value", "request"))
 
 
-def _tool_call(item: Any) -> ToolCall:
-    if isinstance(item, str):
-        return ToolCall(item)
-    call = item.get("function", item) if isinstance(item, dict) else None
-    name = _first(call, "name", "tool") if isinstance(call, dict) else None
-    if not isinstance(call, dict) or not isinstance(name, str):
+def _tool_calls(item: dict[str, Any]) -> list[ToolCall]:
+    call = next((item[k] for k in ("function", "action") if isinstance(item.get(k), dict)), item)
+    name = _first(call, "name", "tool")
+    if not isinstance(name, str):
         raise TypeError("a list of calls with a name each")
-    return ToolCall(
-        name,
-        json_or_text(_first(call, "arguments", "args", "input", "parameters")),
-        json_or_text(_first(item, "result", "output")),
-    )
+    keys = "arguments", "args", "input", "parameters", "tool_input", "toolInput"
+    args = json_or_text(_first(call, *keys))
+    result = json_or_text(_first(item, "result", "output", "observation"))
+    if "tool_input" not in call:
+        return [ToolCall(name, args, result)]
+
+    # An agent's step lists its tools as `a;b`, and keys the inputs and results by tool.
+    def of(tool: str, value: Any) -> Any:
+        return json_or_text(value.get(tool, value)) if isinstance(value, dict) else value
+
+    return [ToolCall(tool, of(tool, args), of(tool, result)) for tool in name.split(";") if tool]

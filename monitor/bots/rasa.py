@@ -1,12 +1,11 @@
 """Rasa: the REST channel for the reply, and the tracker for the state."""
 
-from time import perf_counter
 from typing import Any
 
 from pydantic import Field
 
 from monitor.bots.base import BotSettings, Conversation, Message
-from monitor.bots.fields import read_buttons, read_data, read_name, read_text, shape_of
+from monitor.bots.fields import expecting, read_buttons, read_data, read_name, read_text
 from monitor.config.templates import JsonTemplate, Variables
 from monitor.net.access import Url
 from monitor.net.client import Client
@@ -46,20 +45,16 @@ class RasaConversation(Conversation[RasaSettings]):
         body = {"sender": self.session_id, "message": as_text(pressed or message.text)}
         if self.settings.metadata:
             body["metadata"] = self.settings.metadata.fill(self.variables)
-        started = perf_counter()
         messages = (await self.channel.fetch(Request.json("POST", server + _WEBHOOK, body))).json()
-        reply = Reply(latency=perf_counter() - started, raw={"messages": messages})
+        reply = Reply(latency=self.elapsed(), raw={"messages": messages})
         if messages == []:
             raise PlayError(Reason.BOT_ERROR, "Rasa sent no message, as it does after an exception")
-        try:
+        with expecting("Rasa", reply.raw):
             reply.text = read_text([each.get("text") for each in messages])
             reply.buttons = read_buttons([each.get("buttons") for each in messages])
             if self.settings.tracker:
                 reply.raw["tracker"] = await self._tracker(server)
                 _read_state(reply.raw["tracker"], reply)
-        except (TypeError, KeyError, AttributeError):
-            detail = f"this is not what Rasa answers; received {shape_of(reply.raw)}"
-            raise PlayError(Reason.REPLY_SHAPE, detail) from None
         return reply
 
     async def _tracker(self, server: str) -> Any:

@@ -1,11 +1,14 @@
 """The secrets that this process knows, and their removal from any text that leaves it.
 
 They are kept for the whole process, and across reloads: any log line may quote any of them,
-also one that has since been rotated.
+also one that has since been rotated. Tokens come and go for months, so of those that are no
+longer in use only the latest are kept.
 """
 
 import json
 import re
+import weakref
+from collections import deque
 from functools import lru_cache
 from urllib.parse import quote, quote_plus, unquote
 
@@ -19,7 +22,16 @@ _SENSITIVE_NAME = re.compile(
 _URL = re.compile(r"(\w[\w+.-]*)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)\??([^#]*)")
 _TOKEN_LIKE = re.compile(r"(?=.*\d|.+[A-Z]).{8,}|.{20,}")
 
+_LONG = 100  # characters, as in the signed tokens that a file is rotated to every hour
+_MAX_LONG = 1000
+_MAX_SPENT = 256
+
 _known: frozenset[str] = frozenset()
+_long: dict[str, frozenset[str]] = {}  # the one that was registered last comes last
+_in_use: list[tuple[weakref.ref[object], frozenset[str]]] = []
+_spent: deque[frozenset[str]] = deque(maxlen=_MAX_SPENT)
+# Long secrets and tokens are looked for one by one, so that a new one compiles no pattern.
+_literals: tuple[str, ...] = ()
 
 
 def is_sensitive_name(name: str) -> bool:
@@ -30,8 +42,31 @@ def is_sensitive_name(name: str) -> bool:
 def register(secret: str) -> None:
     """From now on, `scrub` removes this value, also where it is URL- or JSON-escaped."""
     global _known
-    if len(secret) >= MIN_LENGTH and secret not in _known:
+    if len(secret) >= _LONG:
+        is_new = secret not in _long
+        _long[secret] = spellings(secret) if is_new else _long.pop(secret)
+        if len(_long) > _MAX_LONG:
+            del _long[next(iter(_long))]
+        if is_new:
+            _list_literals()
+    elif len(secret) >= MIN_LENGTH and secret not in _known:
         _known |= spellings(secret)
+
+
+def register_while(owner: object, token: str) -> None:
+    """Like `register`, for a token that is of no use once `owner` is gone."""
+    if len(token) >= MIN_LENGTH:
+        states = [(ref, spelt, ref() is None) for ref, spelt in _in_use]
+        _spent.extend(spelt for _, spelt, is_gone in states if is_gone)
+        _in_use[:] = [(ref, spelt) for ref, spelt, is_gone in states if not is_gone]
+        _in_use.append((weakref.ref(owner), spellings(token)))
+        _list_literals()
+
+
+def _list_literals() -> None:
+    global _literals
+    spelt = frozenset[str]().union(*_long.values(), *_spent, *(each for _, each in _in_use))
+    _literals = tuple(sorted(spelt, key=len, reverse=True))
 
 
 def register_url(url: str) -> bool:
@@ -54,11 +89,14 @@ def register_url(url: str) -> bool:
 
 
 def scrub(text: str) -> str:
+    for literal in _literals:
+        if literal in text:
+            text = text.replace(literal, MASK)
     return any_of(_known).sub(MASK, text) if _known else text
 
 
 def any_known() -> bool:
-    return bool(_known)
+    return bool(_known or _literals)
 
 
 def spellings(value: str) -> frozenset[str]:

@@ -3,10 +3,11 @@
 import asyncio
 import ssl
 import zlib
-from base64 import b64encode
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from functools import lru_cache
+from time import perf_counter
+from typing import TYPE_CHECKING
 from urllib.request import getproxies_environment, proxy_bypass
 
 import aiohttp
@@ -17,26 +18,25 @@ from monitor.config import secrets
 from monitor.config.templates import Variables
 from monitor.config.values import format_duration
 from monitor.net.access import Access
-from monitor.net.request import Request, fill_headers
+from monitor.net.failures import NETWORK_ERRORS, connection_error
+from monitor.net.pacing import Pace
+from monitor.net.request import Request, basic_auth, fill_headers
 from monitor.net.response import Response
 from monitor.records.outcomes import PlayError, Reason
+
+if TYPE_CHECKING:
+    from monitor.net.tokens import Tokens
 
 # Servers drop idle connections without notice; a request on one would look like their fault.
 _KEEP_ALIVE_SECONDS = 1
 _MAX_HEADER_BYTES = 64 * 1024
-_NETWORK_ERRORS = (
-    httpx.TransportError,
-    aiohttp.ClientError,
-    aiohttp.http.HttpProcessingError,
-    OSError,
-    UnicodeError,  # a status line that is not UTF-8
-)
+_RESENDS_AFTER_429 = 2
 
 _parse_url = lru_cache(maxsize=256)(httpx.URL)
 
 
 class Client:
-    """The connections to one bot, back end or receiver. It holds no cookies and never retries.
+    """The connections, pace and token for one bot, back end or receiver. It holds no cookies.
 
     Requests go straight to httpx's transport: its client would add a shared cookie jar,
     unbounded decompression and log lines with the full URL.
@@ -44,8 +44,14 @@ class Client:
 
     def __init__(self, access: Access) -> None:
         self.access = access
+        self.pace = Pace(access.rate_limit)
+        self.tokens: Tokens | None = None
         self._session: aiohttp.ClientSession | None = None
         self._transports: dict[tuple[str, str], AiohttpTransport] = {}
+        if access.obtains_tokens:
+            from monitor.net import tokens
+
+            self.tokens = tokens.Tokens(self._ask_for_token)
 
     def channel(self, variables: Variables | None = None, **headers: str) -> "Channel":
         """A line of requests that share cookies and the headers filled from `variables`."""
@@ -58,13 +64,16 @@ class Client:
     def transport(self, url: httpx.URL) -> AiohttpTransport:
         key = url.scheme, url.host
         if key not in self._transports:
-            proxy = self.access.proxy or _proxy_from_environment(url)
+            proxy = self.proxy(url)
             self._transports[key] = AiohttpTransport(
                 verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),  # unused: the session has its own
                 proxy=httpx.Proxy(proxy) if proxy else None,
                 client=self.session(),
             )
         return self._transports[key]
+
+    def proxy(self, url: httpx.URL) -> str | None:
+        return self.access.proxy or _proxy_from_environment(url)
 
     def session(self) -> aiohttp.ClientSession:
         if self._session is None:
@@ -77,15 +86,58 @@ class Client:
                 cookie_jar=aiohttp.DummyCookieJar(),
                 max_field_size=_MAX_HEADER_BYTES,
             )
+            # Or aiohttp sends a GET, PUT or DELETE again when the server drops the connection.
+            self._session._retry_connection = False
         return self._session
+
+    async def _ask_for_token(self) -> Response:
+        """Through a client of its own, as our headers are not for the token's issuer."""
+        access = self.access
+        tls = (access.oauth2 and access.oauth2.tls) or access.tls
+        issuer = Client(Access(timeout=access.timeout, proxy=access.proxy, tls=tls))
+        try:
+            return await issuer.channel().fetch(access.token_request())
+        finally:
+            await issuer.aclose()
 
 
 class Channel:
+    """A request is only sent again after a 401 or a 429, which say that it was turned away."""
+
     def __init__(self, client: Client, variables: Variables, headers: dict[str, str]) -> None:
         self.client = client
         self.variables = variables
+        self.waits_out_429 = False
+        self.deadline: asyncio.Timeout | None = None  # one for several requests, such as a turn's
         self._headers = {"user-agent": "botcanary", "accept": "*/*", **headers}
         self._cookies: httpx.Cookies | None = None
+        self._our_seconds = 0.0
+
+    def now(self) -> float:
+        """A clock for the server's latency: it stands still in our own time."""
+        return perf_counter() - self._our_seconds
+
+    @contextmanager
+    def our_time(
+        self, deadline: asyncio.Timeout | None = None, spent: float = 0.0
+    ) -> Iterator[None]:
+        """Neither this block nor the `spent` seconds before it count for `now` or the deadline."""
+        deadline = deadline or self.deadline
+        assert deadline
+        due, started = deadline.when(), perf_counter() - spent
+        deadline.reschedule(None)
+        try:
+            yield
+        finally:
+            seconds = perf_counter() - started
+            self._our_seconds += seconds
+            deadline.reschedule(due and due + seconds)
+
+    async def wait_for_pace(self) -> None:
+        """Before a message that is no request."""
+        if not self.client.pace.is_free:
+            with self.our_time():
+                await self.client.pace.wait(counted=True)
 
     async def fetch(self, request: Request, *, check: bool = True) -> Response:
         """The whole response. With `check`, any status but 2xx raises."""
@@ -94,13 +146,16 @@ class Channel:
         return response
 
     @asynccontextmanager
-    async def stream(self, request: Request, *, check: bool = True) -> AsyncIterator[Response]:
+    async def stream(
+        self, request: Request, *, check: bool = True, via: httpx.AsyncBaseTransport | None = None
+    ) -> AsyncIterator[Response]:
         """The response with its body unread. The time limit covers the whole block."""
         access = self.client.access
         prepared = self._prepare(request)
         try:
-            async with asyncio.timeout(access.timeout):
-                raw = await self.client.transport(prepared.url).handle_async_request(prepared)
+            async with asyncio.timeout(None if self.deadline else access.timeout) as limit:
+                transport = via or self.client.transport(prepared.url)
+                raw = await self._send(prepared, transport, self.deadline or limit, request.is_poll)
                 try:
                     if "set-cookie" in raw.headers:
                         self._cookies = self._cookies or httpx.Cookies()
@@ -116,59 +171,71 @@ class Channel:
             raise timed_out(access.timeout) from None
         except zlib.error:
             raise PlayError(Reason.REPLY_SHAPE, "the response cannot be decompressed") from None
-        except _NETWORK_ERRORS as error:
-            raise _connection_error(prepared.url, error) from None
+        except NETWORK_ERRORS as error:
+            raise connection_error(prepared.url, error) from None
+
+    async def _send(
+        self,
+        prepared: httpx.Request,
+        transport: httpx.AsyncBaseTransport,
+        deadline: asyncio.Timeout,
+        is_poll: bool,
+    ) -> httpx.Response:
+        pace, tokens = self.client.pace, self.client.tokens
+        resends = {401: 1 if tokens else 0, 429: _RESENDS_AFTER_429 if self.waits_out_429 else 0}
+        while True:
+            if tokens or not pace.is_free:
+                with self.our_time(deadline):
+                    await pace.wait(counted=not is_poll)
+                    if tokens:
+                        prepared.headers["authorization"] = f"Bearer {await tokens.get()}"
+            sent = perf_counter()
+            raw = await transport.handle_async_request(prepared)
+            if raw.status_code != 429:
+                pace.accepted()
+            elif self.waits_out_429:
+                pace.refused(raw.headers.get("retry-after", ""))
+            if tokens and raw.status_code == 401:
+                tokens.reject(prepared.headers["authorization"])
+            if not resends.get(raw.status_code):
+                return raw
+            resends[raw.status_code] -= 1
+            with self.our_time(deadline, spent=perf_counter() - sent):
+                await raw.aclose()
 
     def _prepare(self, request: Request) -> httpx.Request:
+        access = self.client.access
         try:
             url = _parse_url(request.url)
         except httpx.InvalidURL:
             raise PlayError(Reason.TEMPLATE, "the request's URL is not valid") from None
         headers = self._headers | request.headers
-        headers |= fill_headers(self.client.access.headers, self.variables)
+        if access.headers or request.written_headers:
+            headers |= fill_headers(access.headers | request.written_headers, self.variables)
+        if access.basic_auth:
+            user = access.basic_auth
+            headers.setdefault("authorization", basic_auth(user.username, user.password))
         if url.userinfo:
             headers.setdefault("authorization", basic_auth(url.username, url.password))
             url = url.copy_with(userinfo=b"")
-        return httpx.Request(
+        # The jar would add nothing to a request that has the header already.
+        fixed_cookies = headers.pop("cookie", None)
+        prepared = httpx.Request(
             request.method,
             url,
             headers=httpx.Headers(headers, encoding="utf-8"),
             content=request.body,
             cookies=self._cookies,
         )
-
-
-def basic_auth(user: str, password: str) -> str:
-    token = b64encode(f"{user}:{password}".encode()).decode()
-    secrets.register(token)
-    return f"Basic {token}"
+        if fixed_cookies:
+            pairs = f"{fixed_cookies};{prepared.headers.get('cookie', '')}".split(";")
+            by_name = {pair.partition("=")[0].strip(): pair.strip() for pair in pairs if pair}
+            prepared.headers["cookie"] = "; ".join(by_name.values())
+        return prepared
 
 
 def timed_out(seconds: float) -> PlayError:
     return PlayError(Reason.TIMEOUT, f"no complete answer within {format_duration(seconds)}")
-
-
-def _connection_error(url: httpx.URL, error: Exception) -> PlayError:
-    """Names the host alone: the libraries' own messages hold the full URL, and its secrets."""
-    cause = error.__cause__ or error
-    host = url.netloc.decode()
-    if isinstance(cause, aiohttp.ClientConnectorCertificateError):
-        detail = f"the certificate of {host} is not trusted: {cause.certificate_error}"
-    elif isinstance(cause, aiohttp.ClientConnectorDNSError):
-        detail = f"the name {cause.host} cannot be resolved"
-    elif isinstance(cause, aiohttp.ClientConnectorError):
-        refused = isinstance(cause.os_error, ConnectionRefusedError)
-        why = "connection refused" if refused else str(cause.os_error) or "connection reset"
-        detail = f"cannot connect to {cause.host}:{cause.port}: {why}"
-    elif isinstance(cause, aiohttp.ClientHttpProxyError):
-        detail = f"the proxy refused to connect to {host}: HTTP {cause.status}"
-    elif isinstance(cause, aiohttp.ClientPayloadError):
-        return PlayError(Reason.BROKEN_STREAM, f"{host} cut its response short")
-    elif isinstance(cause, aiohttp.ClientConnectionError | OSError):
-        detail = f"{host} closed the connection without a complete answer"
-    else:
-        detail = f"the answer of {host} is not valid HTTP"
-    return PlayError(Reason.CONNECTION, detail)
 
 
 def _proxy_from_environment(url: httpx.URL) -> str | None:

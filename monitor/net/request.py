@@ -1,5 +1,6 @@
 """A request that is ready to send, and one that a user wrote with templates."""
 
+from base64 import b64encode
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 from urllib.parse import quote, urlencode
@@ -7,6 +8,7 @@ from urllib.parse import quote, urlencode
 import orjson
 from pydantic import BeforeValidator, Field
 
+from monitor.config import secrets
 from monitor.config.model import Model
 from monitor.config.templates import JsonTemplate, Template, Variables
 from monitor.net.access import ILLEGAL_IN_HEADER, check_url
@@ -24,6 +26,9 @@ class Request:
     url: str
     headers: dict[str, str] = field(default_factory=dict)  # with lower-case names
     body: bytes = b""
+    # The headers under Access win over `headers`; these win over both.
+    written_headers: dict[str, Template] = field(default_factory=dict)
+    is_poll: bool = False  # it asks for a reply that is under way, so `rate_limit` lets it pass
 
     @classmethod
     def json(cls, method: str, url: str, body: Any, **headers: str) -> "Request":
@@ -90,12 +95,18 @@ class RequestParts(Model):
         return Request(self.method or "GET", url)
 
 
+def basic_auth(user: str, password: str) -> str:
+    token = b64encode(f"{user}:{password}".encode()).decode()
+    secrets.register(token)
+    return f"Basic {token}"
+
+
 def with_query(url: str, query: dict[str, str]) -> str:
     return f"{url}{'&' if '?' in url else '?'}{urlencode(query)}" if query else url
 
 
 def fill_headers(headers: dict[str, Template], variables: Variables) -> dict[str, str]:
-    filled = {name.lower(): value.text(variables) for name, value in headers.items()}
+    filled = {name: value.text(variables).strip(" \t") for name, value in headers.items()}
     for name, value in filled.items():
         if ILLEGAL_IN_HEADER.search(value):
             raise PlayError(Reason.TEMPLATE, f"the header `{name}` would hold a line break")

@@ -1,5 +1,6 @@
 """Reading a response within the limits on its size and nesting."""
 
+import asyncio
 import zlib
 from collections.abc import AsyncIterator
 from typing import Any
@@ -11,6 +12,7 @@ from monitor.records.outcomes import PlayError, Reason
 
 MAX_JSON_DEPTH = 100
 _MAX_QUOTE = 64 * 1024
+_INFLATE_STEP = 64 * 1024
 
 
 class Response:
@@ -31,14 +33,18 @@ class Response:
         assert isinstance(self._response.stream, httpx.AsyncByteStream)
         async for chunk in self._response.stream:
             on_wire -= len(chunk)
-            data = inflater.decompress(chunk, room + 1) if inflater else chunk
-            room -= len(data)
-            if min(room, on_wire) < 0:
-                raise PlayError(
-                    Reason.REPLY_SIZE,
-                    f"the response is larger than `max_reply_size` ({self._limit:,} bytes)",
-                )
-            yield data
+            while True:
+                data = inflater.decompress(chunk, _INFLATE_STEP) if inflater else chunk
+                room -= len(data)
+                if min(room, on_wire) < 0:
+                    raise too_large(self._limit)
+                yield data
+                if not inflater or inflater.eof or len(data) < _INFLATE_STEP:
+                    break
+                chunk = inflater.unconsumed_tail
+                await asyncio.sleep(0)  # a few bytes may stand for megabytes of work
+        if inflater and not inflater.eof and on_wire < self._limit:
+            raise PlayError(Reason.BROKEN_STREAM, "the compressed response is cut short")
 
     async def read(self) -> bytes:
         self.body = b"".join([chunk async for chunk in self.chunks()])
@@ -62,6 +68,11 @@ class Response:
             raise PlayError(Reason.HTTP_STATUS, detail, self.headers.get("location", ""))
         reason = Reason.RATE_LIMITED if self.status == 429 else Reason.HTTP_STATUS
         raise PlayError(reason, detail, self.text[:_MAX_QUOTE])
+
+
+def too_large(limit: int) -> PlayError:
+    detail = f"the response is larger than `max_reply_size` ({limit:,} bytes)"
+    return PlayError(Reason.REPLY_SIZE, detail)
 
 
 def parse_json(text: str | bytes) -> Any:
