@@ -6,6 +6,7 @@ import random
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Protocol
 
 from pydantic import ValidationError
@@ -124,6 +125,17 @@ async def attempt(receiver: Receiver, sending: Awaitable[None]) -> DeliveryError
     return None
 
 
+@dataclass(frozen=True, slots=True)
+class _Span:
+    """A wait with a start, so that a clock which is set back ends it instead of stretching it."""
+
+    start: float
+    seconds: float
+
+    def __contains__(self, now: float) -> bool:
+        return self.start <= now < self.start + self.seconds
+
+
 class _Lane:
     """The deliveries to one receiver, one at a time."""
 
@@ -134,8 +146,7 @@ class _Lane:
         self._outbox = outbox
         self._clock = clock
         self._busy = asyncio.Lock()
-        self._quiet_until = 0.0
-        self._resend_at = 0.0
+        self._quiet = self._resent = _Span(0, 0)
         self._outbox_failed = False
 
     async def run(self, poll: float) -> None:
@@ -154,7 +165,7 @@ class _Lane:
         """Send until nothing is due."""
         async with self._busy:
             try:
-                while self._clock() >= self._quiet_until:
+                while self._clock() not in self._quiet:
                     if not await self._deliver_next():
                         await self._resend()
                         break
@@ -205,18 +216,17 @@ class _Lane:
     def _keep_quiet(self, error: DeliveryError) -> float:
         """Retry-After speaks for the whole receiver, not for one incident."""
         asked = min(error.retry_after or 0, _MAX_RETRY_AFTER)
-        if asked:
-            self._quiet_until = self._clock() + asked
+        self._quiet = _Span(self._clock(), asked)
         return asked
 
     async def _resend(self) -> None:
         receiver, now = self.receiver, self._clock()
         interval = receiver.resend_interval()
-        if interval is None or now < self._resend_at:
+        if interval is None or now in self._resent:
             return
         since = now - max(_REPEAT_RESOLVED_FOR, 2 * interval)
         standing = await self._outbox.standing(receiver.name, since)
-        self._resend_at = now + interval
+        self._resent = _Span(now, interval)
         messages = [receiver.visible(Message.from_json(each.message)) for each in standing]
         if messages and (error := await attempt(receiver, receiver.resend(messages))):
             self._keep_quiet(error)

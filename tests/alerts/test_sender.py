@@ -240,6 +240,7 @@ async def test_alertmanager_hears_of_an_incident_until_shortly_after_its_end(ser
     await posts(0)
     assert await posts(59) == []
     assert await posts(1) == [firing().summary]
+    assert await posts(-86400) == [firing().summary]  # the clock was set back
     rig.add(resolved())
     assert await posts(1) == [resolved().summary]
     assert await posts(60) == [resolved().summary]
