@@ -42,8 +42,6 @@ def _end_if_accepted(dropped: Spread | None, others: list[Track]) -> Spread | No
 def _levels(state: SuiteState, suite: WatchedSuite, name: str) -> tuple[Count | None, Count | None]:
     if name not in suite.by_name:
         raise NotAcceptable(unknown("case", name, suite.by_name))
-    if name not in state.cases:
-        raise NotAcceptable(f"`{name}` has not been played yet, so there is nothing to accept")
     case = state.cases[name]
     if state.down.confirmed and name in state.down_cases:
         raise NotAcceptable(f"`{name}` ends in errors, which cannot be normal; use `silence`")

@@ -5,7 +5,7 @@ Read both states, call one of these, and store the states and the `Decision` in 
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from monitor.detection import acceptance, changes, incidents, judge_drift, outage, reruns, weighing
+from monitor.detection import acceptance, changes, incidents, judge_drift, reruns, upkeep, weighing
 from monitor.detection.decisions import Decision, FollowUps, Source
 from monitor.detection.findings import findings
 from monitor.detection.state import BotState, SuiteState
@@ -28,6 +28,7 @@ def observe(
     Edited and removed cases of this suite are noticed here, and due reminders are given.
     """
     plays = [play for play in plays if play.case in suite.by_name]
+    upkeep.catch_up(bot, state, suite, now)
     weighing.weigh(bot, state, suite, installation, plays, source, now)
     decision = Decision(changes=changes.track(bot, state, suite, plays, source))
     _conclude(bot, state, suite, decision, now)
@@ -47,7 +48,7 @@ def observe_rejudged(
     For each play id: True if the judge still passes it, False if it now rejects it, None if it
     could not answer. Leave out a play that is no longer stored.
     """
-    outage.forget_if_closed(bot, state, suite)
+    upkeep.catch_up(bot, state, suite, now)
     judge_drift.take_answers(state, suite, still_good, now)
     decision = Decision()
     _conclude(bot, state, suite, decision, now)
@@ -74,7 +75,7 @@ def accept(
     Raises `acceptance.NotAcceptable`, with a message for the user and nothing changed, for a
     case that is unknown, has not fallen, or never passes.
     """
-    outage.forget_if_closed(bot, state, suite)
+    upkeep.catch_up(bot, state, suite, now)
     acceptance.accept(state, suite, list(cases))
     decision = Decision()
     _conclude(bot, state, suite, decision, now, Resolution.ACCEPTED)

@@ -79,9 +79,10 @@ def _of_case(state: SuiteState, name: str) -> Iterator[Finding]:
         yield finding
     if errors := error_evidence(state, name):
         yield Finding(name, IncidentKind.REGRESSION, *errors, usual)
-    if (down := state.down.confirmed) and name in state.down_cases:
+    if state.down.confirmed and name in state.down_cases:
         kind = IncidentKind.OUTAGE if state.outage else IncidentKind.REGRESSION
-        yield Finding(name, kind, state.down_cases[name], down.seen, usual)
+        count = state.down_counts.get(name, Count(bad=1, plays=1))
+        yield Finding(name, kind, state.down_cases[name], count, usual)
     if case.undecided and (blind := case.undecided.confirmed):
         cause = case.undecided_reason.meaning if case.undecided_reason else ""
         yield Finding(name, IncidentKind.BLIND, blind.onset, Count(), usual, cause=cause)

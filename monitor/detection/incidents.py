@@ -143,12 +143,10 @@ class _Members:
             if left_at and left_at < now and is_relapse(finding.onset, left_at, self.suite):
                 return incident
             since = finding.onset.since
-            if (
-                incident.resolution
-                or since > self.suite_fell_at.get(incident.id, since) + _SAME_FALL
+            apart = since > self.suite_fell_at.get(incident.id, since) + _SAME_FALL
+            if not (incident.resolution or apart) and fell_with(
+                incident, finding.onset, self.suite
             ):
-                continue
-            if fell_with(incident, finding.onset, self.suite):
                 return incident
         return None
 

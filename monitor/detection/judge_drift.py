@@ -9,6 +9,7 @@ from monitor.detection.watched import WatchedSuite
 from monitor.records.plays import Play
 
 _TRIES_BEFORE_BLIND = 3
+_FAILURES_WITHOUT_JUDGE = 3  # in a row, to show a fault that is not the judge's
 _WAITING = (JudgeCheck.ASKED, JudgeCheck.SILENT)
 
 
@@ -16,9 +17,10 @@ def was_judged(play: Play) -> bool:
     return any(verdict.judged for turn in play.turns for verdict in turn.verdicts)
 
 
-def only_judge_objected(play: Play) -> bool:
+def note_failure(case: CaseState, play: Play) -> None:
     failed = [verdict for turn in play.turns for verdict in turn.verdicts if verdict.held is False]
-    return bool(failed) and all(verdict.judged for verdict in failed)
+    only_judge = failed and all(verdict.judged for verdict in failed)
+    case.judged_lately = _FAILURES_WITHOUT_JUDGE if only_judge else max(case.judged_lately - 1, 0)
 
 
 def ask_where_needed(state: SuiteState, now: float) -> None:
@@ -26,9 +28,9 @@ def ask_where_needed(state: SuiteState, now: float) -> None:
     for name, case in state.cases.items():
         if not (case.wrong.confirmed or (dropped and name in dropped.cases)):
             case.judge_check = None
-        elif not (case.judged_failure and case.good_plays):
+        elif not (case.judged_lately and case.good_plays):
             # A drifted judge must not hide a fault that needs no judge.
-            if not case.judged_failure or case.judge_check is not JudgeCheck.DRIFTED:
+            if not case.judged_lately or case.judge_check is not JudgeCheck.DRIFTED:
                 case.judge_check = JudgeCheck.STEADY
         elif not case.judge_check:
             case.judge_check = JudgeCheck.ASKED

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from monitor.detection import baseline, evidence
 from monitor.detection.grouping import fell_with
-from monitor.detection.state import BotState, Onset, Phase, SuiteState, Tally, Track
+from monitor.detection.state import BotState, Count, Onset, Phase, SuiteState, Tally, Track
 from monitor.detection.symptoms import DOWN
 from monitor.detection.thresholds import thresholds
 from monitor.detection.watched import Installation, WatchedSuite
@@ -55,12 +55,14 @@ def observe(
     if not bad:
         state.answered_at = at
     if not down.excursion:
-        state.down_cases = {}
+        state.down_cases, state.down_counts = {}, {}
         baseline.learn(down, DOWN.ceiling)
         return
     onset = down.excursion.onset
     if bad:
         _add_erroring(state, onset)
+        for play in plays:
+            state.down_counts.setdefault(play.case, Count()).add(play.outcome is not Outcome.PASS)
     if was_confirmed:
         return
     if bad and any(fell_with(outage, onset, suite) for outage in open_outages(bot)):
@@ -78,11 +80,8 @@ def forget_if_closed(bot: BotState, state: SuiteState, suite: WatchedSuite) -> N
     if not (state.outage and state.down.confirmed):
         return
     if not any(case.suite == suite.name for each in open_outages(bot) for case in each.open_cases):
-        clear(state)
-
-
-def clear(state: SuiteState) -> None:
-    state.down, state.down_cases = Track(state.down.bad, state.down.plays), {}
+        state.down = Track(state.down.bad, state.down.plays)
+        state.down_cases, state.down_counts = {}, {}
 
 
 def _add_erroring(state: SuiteState, onset: Onset) -> None:

@@ -20,7 +20,7 @@ class CaseStanding:
 
 
 def case_standings(state: SuiteState) -> dict[str, CaseStanding]:
-    """By case name. A case that has not been played yet is missing."""
+    """By case name. Cases added since the latest batch are missing."""
     return {name: _standing(state, name, case) for name, case in state.cases.items()}
 
 

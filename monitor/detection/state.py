@@ -161,7 +161,7 @@ class CaseState:
     reruns: int = 0  # since the last scheduled run
     good_plays: list[str] = field(default_factory=list)  # the latest before any suspicion
     good_at: float | None = None
-    judged_failure: bool = False  # only the judge objected to its latest failure
+    judged_lately: int = 0  # counts down from a failure to which only the judge objected
     judge_check: JudgeCheck | None = None
     answer: Answer | None = None
     habits: Habits | None = None
@@ -201,6 +201,7 @@ class SuiteState:
     error_spread: Spread | None = None
     down: Track = field(default_factory=Track)  # counts batches in which most plays erred
     down_cases: dict[str, Onset] = field(default_factory=dict)
+    down_counts: dict[str, Count] = field(default_factory=dict)
     answered_at: float | None = None  # the latest batch in which they did not
     outage: bool = False  # once `down` is confirmed: whether that goes for the whole bot
     rejudge_at: float = 0.0

@@ -1,12 +1,20 @@
-"""Keeps a suite's state in step with its file and with the clock."""
+"""Keeps a suite's state in step with its file, the clock and the bot's other suites."""
 
-from monitor.detection.state import CaseState, SuiteState, Track
+from monitor.detection import caching, outage
+from monitor.detection.state import BotState, CaseState, SuiteState, Track
 from monitor.detection.watched import WatchedSuite
 
 _SKEW = 60  # seconds; a smaller step back is simply waited out
 
 
-def follow_edits(state: SuiteState, suite: WatchedSuite) -> None:
+def catch_up(bot: BotState, state: SuiteState, suite: WatchedSuite, now: float) -> None:
+    _follow_edits(state, suite)
+    _follow_clock(state, suite, now)
+    outage.forget_if_closed(bot, state, suite)
+    caching.forget_old(state, suite, now)
+
+
+def _follow_edits(state: SuiteState, suite: WatchedSuite) -> None:
     for watched in suite.cases:
         case = state.cases.get(watched.name)
         if not case:
@@ -20,7 +28,7 @@ def follow_edits(state: SuiteState, suite: WatchedSuite) -> None:
                 undecided=case.undecided,
                 undecided_reason=case.undecided_reason,
                 leak=case.leak,
-                judged_failure=case.judged_failure,
+                judged_lately=case.judged_lately,
                 judge_check=case.judge_check,
             )
     if len(state.cases) > len(suite.cases):
@@ -29,7 +37,7 @@ def follow_edits(state: SuiteState, suite: WatchedSuite) -> None:
             state.release(name)
 
 
-def follow_clock(state: SuiteState, suite: WatchedSuite, now: float) -> None:
+def _follow_clock(state: SuiteState, suite: WatchedSuite, now: float) -> None:
     """After the clock is set back, nothing may wait for a time that is now far off."""
     if now > state.played_at - _SKEW:
         return

@@ -11,7 +11,6 @@ from monitor.detection import (
     outage,
     reruns,
     spread,
-    upkeep,
 )
 from monitor.detection.decisions import Source
 from monitor.detection.spread import Sample
@@ -43,10 +42,6 @@ def weigh(
     source: Source,
     now: float,
 ) -> None:
-    upkeep.follow_edits(state, suite)
-    upkeep.follow_clock(state, suite, now)
-    outage.forget_if_closed(bot, state, suite)
-    caching.forget_old(state, suite, now)
     if source is Source.CALIBRATION:
         _calibrate(state, suite, plays)
         return
@@ -101,7 +96,7 @@ class _Batch:
         failed = outcome is Outcome.FAIL
         fresh = caching.is_fresh(state, self.suite, case, play)
         if failed:
-            case.judged_failure = judge_drift.only_judge_objected(play)
+            judge_drift.note_failure(case, play)
         if case.leak:
             case.leak.seen.add(failed)
         if self.suite.by_name[play.case].critical and failed:

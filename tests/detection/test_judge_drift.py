@@ -70,6 +70,14 @@ def test_a_drifted_judge_does_not_hide_a_failure_that_needs_no_judge(world):
     assert [incident.kind for incident in world.bot_state.incidents] == [IncidentKind.REGRESSION]
 
 
+def test_a_stray_failure_that_needs_no_judge_leaves_the_blame_with_the_judge(world):
+    answer(world, False, False, False)
+    for judged in (False, True):
+        world.judged = judged
+        world.run(300)
+    assert [page.incident.kind for page in world.pages] == [IncidentKind.BLIND]
+
+
 def test_a_judge_that_cannot_answer_is_asked_again_later_and_opens_no_regression(world):
     answer(world, None, None, None)
     assert not world.notices

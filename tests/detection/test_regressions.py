@@ -221,6 +221,16 @@ def test_an_incident_closes_as_removed_with_its_case_or_suite(left):
     assert not world.bot_state.incidents
 
 
+def test_a_removed_case_does_not_come_back_when_another_is_accepted():
+    kept = WatchedCase("case-1", critical=True)
+    world = World(suite_of([WatchedCase("case-0"), kept]), 0)
+    world.run(HOUR)
+    world.configure([suite_of([kept])])
+    detector.reconcile(world.bot_state, world.suites.values(), world.now)
+    accept(world, "case-1")
+    assert not world.bot_state.incidents
+
+
 def test_inconclusive_plays_do_not_close_a_regression_but_open_a_blind_spot():
     world = World(suite_of(1), 0)
     world.run(HOUR)

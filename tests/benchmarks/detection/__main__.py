@@ -75,6 +75,17 @@ def fleets(share):
     return worst <= 1
 
 
+def wandering(share):
+    heading("Pass rates dip by 2% each day", "False pages in 30 days", "all x 0.95", "all x 0.97")
+    for tolerance in (0.0, 0.01, 0.02):
+        suite = {"settings": {"tolerance": tolerance}}
+        pages, _ = measures.healthy(FLEET, INTERVAL, 30, 3 // share or 1, suite=suite, dip=0.02)
+        drops = ["all x 0.95", "all x 0.97"]
+        runs = measures.mean_runs_to_page(10 // share, 10, drops, suite=suite)
+        row(f"`tolerance: {tolerance:g}`", pages, *runs.values())
+    return True
+
+
 def slow_faults(share):
     heading("Fault", "Caught", "Median", "Slowest")
     missed = False
@@ -105,7 +116,8 @@ def _caught(name, trials, unit):
 
 
 def main():
-    parts = {"reference": reference, "rivals": other_rules, "fleets": fleets, "slow": slow_faults}
+    parts = {"reference": reference, "rivals": other_rules, "fleets": fleets}
+    parts |= {"slow": slow_faults, "wandering": wandering}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     parser.add_argument(

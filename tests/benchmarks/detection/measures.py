@@ -48,15 +48,15 @@ def runs_to_page(world, rates, most_runs):
     return state.runs - runs if names_any(world, changed) else None
 
 
-def mean_runs_to_page(histories, trials_each):
-    runs = {name: [] for name in CHANGES}
+def mean_runs_to_page(histories, trials_each, changes=CHANGES, **more):
+    runs = {name: [] for name in changes}
     for history in range(histories):
-        warm = world_of(FLEET, INTERVAL, 1000 + history)
+        warm = world_of(FLEET, INTERVAL, 1000 + history, **more)
         warm.run(HISTORY * INTERVAL)
         for trial in range(trials_each):
-            for name, rates in CHANGES.items():
+            for name in changes:
                 world = warm.fork(f"{history} {trial} {name}")
-                runs[name].append(runs_to_page(world, rates, CUT_OFF) or CUT_OFF)
+                runs[name].append(runs_to_page(world, CHANGES[name], CUT_OFF) or CUT_OFF)
     return {name: fmean(each) for name, each in runs.items()}
 
 

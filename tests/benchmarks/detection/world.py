@@ -3,6 +3,7 @@
 import pickle
 from dataclasses import dataclass, field
 from itertools import count
+from math import sin, tau
 from random import Random
 
 from monitor.detection import detector
@@ -37,6 +38,7 @@ class Bot:
     seconds: float = 3.0  # for a conversation
     blips: bool = False  # two a day, in which every play fails
     error_rate: float = 0.0
+    dip: float = 0.0  # the share of passes lost at the worst time of day
     ending: dict = field(default_factory=dict)  # cases that always end with this reason
     cache_for: float = 0.0
     cached_seconds: float = 3.0  # for a conversation out of the cache
@@ -56,6 +58,8 @@ class Bot:
             play.reason = Reason.CONDITION
         elif self.error_rate and random() < self.error_rate:
             play.reason = Reason.CONNECTION
+        elif self.dip and random() < self.dip * (1 + sin(tau * at / DAY)) / 2:
+            play.reason = Reason.CONDITION
         elif self.cache_for or self.varied:
             self._answer_in_words(play, key)
         elif random() >= self.rates[key]:
