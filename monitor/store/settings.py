@@ -26,7 +26,7 @@ class Retention(Model):
         200_000, ge=100, description="Past this many, the oldest go early, passing ones first."
     )
     max_runs: int = Field(
-        2_000_000, ge=100, description="Past this many, the oldest runs' outcomes go early."
+        1_000_000, ge=100, description="Past this many, the oldest runs' outcomes go early."
     )
 
 

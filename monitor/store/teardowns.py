@@ -1,0 +1,39 @@
+"""Teardowns that are owed, so that a crash does not leave test data behind."""
+
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, select
+
+from monitor.records.plays import CaseKey
+from monitor.store.codec import decode, encode
+from monitor.store.store import upsert
+from monitor.store.tables import teardowns
+
+_OF_SUITE = select(teardowns).where(
+    (teardowns.c.bot == bindparam("bot")) & (teardowns.c.suite == bindparam("suite"))
+)
+
+
+class Owed(NamedTuple):
+    play_id: str
+    key: CaseKey
+    values: dict[str, Any]
+
+
+def owe(db: Connection, owed: Owed) -> None:
+    bot, suite, case = owed.key
+    body = encode(owed.values)
+    row = {"play_id": owed.play_id, "bot": bot, "suite": suite, "case_name": case, "body": body}
+    statement = upsert(db, teardowns).values(row)
+    db.execute(statement.on_conflict_do_update(["play_id"], set_={"body": body}))
+
+
+def settle(db: Connection, play_id: str) -> None:
+    db.execute(delete(teardowns).where(teardowns.c.play_id == play_id))
+
+
+def of_suite(db: Connection, bot: str, suite: str) -> list[Owed]:
+    return [
+        Owed(row.play_id, CaseKey(bot, suite, row.case_name), decode(dict[str, Any], row.body))
+        for row in db.execute(_OF_SUITE, {"bot": bot, "suite": suite})
+    ]
