@@ -1,0 +1,109 @@
+"""The transaction that decides what a suite has to do now, and takes its lease for that."""
+
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection
+
+from monitor.detection import detector
+from monitor.detection.state import BotState, SuiteState
+from monitor.records.runs import RunKind
+from monitor.runner.script import Script
+from monitor.store import leases, runs, suites, teardowns
+from monitor.store.suites import Progress
+from monitor.watch.muting import Muting
+from monitor.watch.plan import Plan, PlannedSuite
+from monitor.watch.syncing import enrol
+
+# Replicas' clocks may differ by this much before we conclude that ours was set back.
+CLOCK_TOLERANCE = 60
+
+
+@dataclass(slots=True)
+class Claim:
+    """Work to do under the suite's lease. It may be empty but for `owed`."""
+
+    kind: RunKind = RunKind.RERUN
+    scripts: list[Script] = field(default_factory=list)
+    due: float | None = None  # of a scheduled run
+    skipped: int = 0  # due times that passed unplayed before it
+    rejudge: tuple[str, ...] = ()
+    owed: list[teardowns.Owed] = field(default_factory=list)  # by a run that died
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    until: float | None  # None for the next due time
+    passed_over: bool = False  # a due time had nothing to play, as in a pause
+
+
+def lease_name(planned: PlannedSuite) -> str:
+    return f"suite {planned.key!r}"
+
+
+def claim_due(
+    db: Connection,
+    plan: Plan,
+    planned: PlannedSuite,
+    token: str,
+    now: float,
+    *,
+    due_by: float,
+    side_effects_from: float,
+) -> Claim | Wait:
+    """A second look at the judge comes first, then the schedule, then reruns."""
+    if not leases.take(db, lease_name(planned), token, now):
+        return Wait(leases.held_until(db, lease_name(planned)) or now)  # in case its holder dies
+    progress = suites.progress(db, planned.key) or enrol(db, planned, now)
+    muting = Muting(db, plan.settings, now)
+    claim = Claim(owed=teardowns.of_suite(db, *planned.key))
+    rerun: tuple[str, ...] = ()
+    if progress.follow_up_at is not None and progress.follow_up_at <= now:
+        claim.rejudge, rerun = _follow_ups(db, planned, now)
+    due = None if claim.rejudge else _unplayed_due(db, planned, progress, now, due_by)
+    if due is not None:
+        # Side effects happen once for each due time, and not for one from before our start.
+        harmless_only = due < side_effects_from or due == progress.started_due
+        claim.kind, claim.due = RunKind.SCHEDULED, due
+        claim.scripts = [s for s in planned.suite.scripts if not (harmless_only and s.side_effects)]
+        claim.skipped = planned.timetable.count_between(progress.finished_due, due)
+    elif not claim.rejudge:
+        claim.scripts = [planned.scripts[name] for name in rerun if name in planned.scripts]
+    claim.scripts = [script for script in claim.scripts if not muting.case_pause(script.key)]
+    if due is not None:
+        finished = progress.finished_due if claim.scripts else due
+        suites.set_progress(db, planned.key, started_due=due, finished_due=finished)
+    if claim.scripts or claim.rejudge or claim.owed:
+        return claim
+    leases.release(db, token)
+    later = progress.follow_up_at if (progress.follow_up_at or 0) > now else None
+    return Wait(later, passed_over=due is not None)
+
+
+def claim_extra(db: Connection, planned: PlannedSuite, token: str, now: float) -> bool:
+    if suites.progress(db, planned.key) is None:
+        enrol(db, planned, now)
+    return leases.take(db, lease_name(planned), token, now)
+
+
+def _follow_ups(
+    db: Connection, planned: PlannedSuite, now: float
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The plays to judge again and the cases to rerun. Another suite's news may have ended them."""
+    bot = suites.lock_bot(db, planned.suite.bot, BotState)
+    pending = detector.follow_ups(bot, suites.state(db, planned.key, SuiteState), planned.watched)
+    rejudge, rerun = pending.rejudge, pending.rerun
+    return (
+        rejudge.plays if rejudge and rejudge.not_before <= now else (),
+        rerun.cases if rerun and rerun.not_before <= now else (),
+    )
+
+
+def _unplayed_due(
+    db: Connection, planned: PlannedSuite, progress: Progress, now: float, due_by: float
+) -> float | None:
+    """Only the latest: however many were missed, a late run is caught up once."""
+    due = planned.timetable.latest(min(now, due_by))
+    if progress.finished_due > now + CLOCK_TOLERANCE:
+        runs.forget_due_times(db, *planned.key, since=due)
+        return due
+    return due if due > progress.finished_due else None

@@ -1,0 +1,77 @@
+"""A loaded project as the scheduler and the detector see it."""
+
+import math
+from dataclasses import dataclass
+
+from monitor.detection.watched import Installation, WatchedCase, WatchedSuite
+from monitor.project.project import Project
+from monitor.project.suite import Suite
+from monitor.records.runs import SuiteKey
+from monitor.records.text import count
+from monitor.runner.script import Script
+from monitor.watch.timetable import Timetable, timetable
+
+_SHORTEST_DEADLINE, _LONGEST_DEADLINE = 300, 3600
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedSuite:
+    suite: Suite
+    scripts: dict[str, Script]  # by case name
+    watched: WatchedSuite
+    timetable: Timetable
+    deadline: float
+
+    @property
+    def key(self) -> SuiteKey:
+        return self.suite.key
+
+    def is_current(self, script: Script) -> bool:
+        current = self.scripts.get(script.key.case)
+        return current is not None and current.fingerprint == script.fingerprint
+
+
+class Plan:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.settings = project.settings
+        self.suites = {suite.key: self._planned(suite) for suite in project.suites}
+        self.installation = Installation.of(each.watched for each in self.suites.values())
+
+    def __str__(self) -> str:
+        return f"{count(self.installation.cases, 'case')} in {count(len(self.suites), 'suite')}"
+
+    def _planned(self, suite: Suite) -> PlannedSuite:
+        bot, file = self.settings.bots[suite.bot], suite.file
+        times = timetable(file.schedule.source, file.timezone, suite.key)
+        cases = tuple(
+            WatchedCase(
+                name=script.key.case,
+                fingerprint=script.fingerprint,
+                critical=script.case.critical,
+                side_effects=script.side_effects,
+                min_pass_rate=script.case.min_pass_rate,
+            )
+            for script in suite.scripts
+        )
+        watched = WatchedSuite(
+            bot=suite.bot,
+            name=suite.name,
+            interval=times.mean_interval,
+            cases=cases,
+            settings=suite.regression,
+            severity=file.severity,
+            labels=file.labels,
+            cache_lifetime=bot.cache_lifetime or 0.0,
+        )
+        rounds = math.ceil(len(cases) / bot.concurrency)
+        slowest = rounds * max(map(_most_messages, suite.scripts)) * bot.timeout
+        deadline = min(
+            max(slowest, _SHORTEST_DEADLINE), max(times.mean_interval, _LONGEST_DEADLINE)
+        )
+        scripts = {script.key.case: script for script in suite.scripts}
+        return PlannedSuite(suite, scripts, watched, times, file.deadline or deadline)
+
+
+def _most_messages(script: Script) -> int:
+    return sum(turn.user.max_turns if turn.user.goal else 1 for turn in script.case.turns)
