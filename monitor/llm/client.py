@@ -70,8 +70,9 @@ class Llm:
         )
 
     def _load(self) -> "dict[Role, Api]":
-        from monitor.llm.sdk import Api
+        from monitor.llm.sdk import Api, warm_up
 
+        warm_up()
         return {role: Api(endpoint) for role, endpoint in self.settings.endpoints.items()}
 
     async def _ask(

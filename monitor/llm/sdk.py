@@ -1,7 +1,9 @@
 """Calls through the openai SDK. Importing this module takes about half a second."""
 
+import asyncio
 import logging
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import httpx2
@@ -33,19 +35,16 @@ logging.getLogger("httpx2").setLevel(logging.WARNING)  # it would log the placeh
 class Api:
     """One endpoint. Each method makes one request, and raises CallError."""
 
-    def __init__(self, endpoint: LlmEndpoint) -> None:
+    def __init__(self, endpoint: LlmEndpoint, via: httpx2.AsyncBaseTransport | None = None) -> None:
         self._endpoint = endpoint
         self._client = Client(endpoint)
-        sdk = AsyncOpenAI(
+        transport = via or _Transport(endpoint, self._client)
+        self._sdk = AsyncOpenAI(
             api_key="unused",
             base_url="http://llm.invalid",
             max_retries=0,
-            http_client=httpx2.AsyncClient(
-                transport=_Transport(endpoint, self._client), trust_env=False
-            ),
+            http_client=httpx2.AsyncClient(transport=transport, trust_env=False),
         )
-        # These import on first use, which should not be on the event loop.
-        self._completions, self._embeddings = sdk.chat.completions, sdk.embeddings
 
     async def aclose(self) -> None:
         await self._client.aclose()
@@ -61,7 +60,7 @@ class Api:
                 "type": "json_schema",
                 "json_schema": {"name": "verdicts", "strict": True, "schema": schema},
             }
-        completion = await self._completions.create(
+        completion = await self._sdk.chat.completions.create(
             model=str(self._endpoint.model),
             messages=messages,
             response_format=form or omit,
@@ -83,7 +82,7 @@ class Api:
         )
 
     async def embed(self, texts: list[str]) -> Answer[list[Any]]:
-        created = await self._embeddings.create(
+        created = await self._sdk.embeddings.create(
             model=str(self._endpoint.model),
             input=texts,
             encoding_format="float",
@@ -95,6 +94,20 @@ class Api:
         except (AttributeError, TypeError):
             raise CallError("the response holds no embeddings") from None
         return Answer(vectors, _tokens(created.usage, "prompt_tokens", "".join(texts)))
+
+
+@cache
+def warm_up() -> None:
+    """The SDK imports and builds much on its first call. This makes one that goes nowhere."""
+    answer = {"choices": [{"message": {}}], "data": [{"embedding": [0.0]}], "usage": {}}
+    nowhere = httpx2.MockTransport(lambda _: httpx2.Response(200, json=answer))
+    api = Api(LlmEndpoint.model_construct(model="none"), nowhere)
+
+    async def call() -> None:
+        await api.chat("", "", {"type": "object"})
+        await api.embed([""])
+
+    asyncio.run(call())
 
 
 class _Transport(httpx2.AsyncBaseTransport):

@@ -189,3 +189,9 @@ def test_a_tool_condition_needs_tools(tmp_path):
     turns = "[{user: hi, conditions: [{not: {tool: refund}}]}]"
     [problem] = problems_of(project(tmp_path, "http://127.0.0.1:1", "", turns))
     assert "give it `tools`" in problem
+
+
+async def test_a_streams_connection_is_not_used_again(tmp_path):
+    with serving(lambda seen: event_stream(*CHAT, "[DONE]")) as server:
+        [played] = await play_project(project(tmp_path, server.url, "stream: true"))
+    assert (played.outcome, server.requests[0].headers["connection"]) == ("pass", "close")

@@ -91,7 +91,6 @@ class ScriptedLlm:
         return [seen for seen in self.requests if _role(seen) == role]
 
     def handle(self, seen):
-        self.requests.append(seen)
         if self.fault and (answer := self.fault(seen)) is not None:
             return answer
         if _role(seen) == "embeddings":
@@ -112,7 +111,7 @@ class ScriptedLlm:
 def scripted_llm(judge=lambda question, conversation: True, user=lambda *prompts: "I have moved"):
     llm = ScriptedLlm(judge, user)
     with serving(llm.handle) as server:
-        llm.base_url = f"{server.url}/v1"
+        llm.base_url, llm.requests = f"{server.url}/v1", server.requests
         yield llm
 
 
