@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar
 import typer
 
 from monitor.authoring.chat import REPLAYS, Chat
-from monitor.authoring.draft import AuthoringError
+from monitor.authoring.draft import AuthoringError, Draft
 from monitor.authoring.suggestions import Suggestion
 from monitor.authoring.suite_file import ReadOnlyError, append_cases
 from monitor.authoring.target import default_suite_file
@@ -65,16 +65,26 @@ class Saving:
         chat.require_turns()
         if self.always_check and self._checked != (chat, len(chat.exchanges)):
             self.check(chat, ask_first=False)
-        draft = chat.draft(name or self.name or chat.likely_name)
+        name = name or self.name or chat.likely_name
         path = self.output or default_suite_file(self.project, chat.bot)
-        if is_person:
-            if (ticked := self._choose(chat)) is None:
-                return False
-            answer = name or _ask_for("Name", draft.name)
-            file = answer and _ask_for("Suite file", str(path))
-            if not (answer and file):
-                return False
-            draft, path = chat.draft(answer, ticked), Path(file).expanduser()
+        if not is_person:
+            self._append(chat, chat.draft(name), path)
+            return True
+        ticked = self._choose(chat)
+        while (
+            ticked is not None
+            and (name := _ask_for("Name", name))
+            and (file := _ask_for("Suite file", str(path)))
+        ):
+            path = Path(file).expanduser() if file.startswith("~/") else Path(file)
+            try:
+                self._append(chat, chat.draft(name, ticked), path)
+                return True
+            except AuthoringError as error:
+                tell(f"{error}\nTry again, or press Ctrl-D to give up.", "red")
+        return False
+
+    def _append(self, chat: Chat, draft: Draft, path: Path) -> None:
         draft.side_effects = self.side_effects
         try:
             added = append_cases(path, [draft], self.project, chat.bot)
@@ -86,7 +96,6 @@ class Saving:
         if not any(turn.has_conditions for turn in draft.turns):
             tell("It has no condition yet, so it will pass whatever the bot answers.", "yellow")
         authoring.point_out(added, path, self.project)
-        return True
 
     def _choose(self, chat: Chat) -> set[str] | None:
         toggled: set[str] = set()
@@ -125,9 +134,10 @@ def confirm(question: str, default: bool) -> bool:
     return default if answer == "" else (answer or "").lower().startswith("y")
 
 
-def _ask_for(what: str, default: str) -> str | None:
+def _ask_for(what: str, default: str) -> str:
+    """Empty at the end of the input."""
     answer = ask(f"{what} [{default}]: ")
-    return default if answer == "" else answer
+    return "" if answer is None else answer or default
 
 
 def _list(chat: Chat, toggled: set[str]) -> list[Suggestion]:

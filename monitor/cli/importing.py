@@ -1,7 +1,6 @@
 """`botcanary import`."""
 
 import re
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -22,7 +21,7 @@ from monitor.project.project import Project
 from monitor.records.plays import Play
 from monitor.records.text import count, one_line
 
-_PLAY_ID = re.compile(r"[0-9a-f]{16}")
+_PLAY_ID = re.compile(r"(botcanary-)?[0-9a-f]{16}")  # or its session id
 
 
 def import_files(
@@ -86,20 +85,13 @@ def import_files(
 
 
 def _stored(project: Project | None, play_id: str) -> Play:
+    from monitor.cli.stored import opened_store  # SQLAlchemy is slow to import
     from monitor.store import runs
-    from monitor.store.errors import StoreError
-    from monitor.store.store import Store
 
     if project is None:
         raise AuthoringError(f"to find the conversation {play_id}, name your monitor.yaml with -c")
-    play = None
-    try:
-        with closing(Store(project.settings.storage)) as store:
-            if store.path is None or store.path.exists():
-                with store.reading() as db:
-                    play = runs.play(db, play_id)
-    except StoreError as error:
-        raise AuthoringError(str(error)) from None
+    with opened_store(project.settings) as store, store.reading() as db:
+        play = runs.play(db, play_id.removeprefix("botcanary-"))
     if play is None:
         raise AuthoringError(f"{play_id} is no file, and no conversation with this id is stored")
     return play

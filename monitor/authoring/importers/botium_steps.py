@@ -26,6 +26,7 @@ _BOT_KEYWORD = re.compile(rf"({_HOOKS}|{_ASSERTERS})(?: (.*))?")
 _TEXT_ASSERTER = re.compile(r"TEXT(?:_(CONTAINS|WILDCARD|REGEXP|EQUALS))?(?:_(ANY|ALL))?(_IC)?")
 _VARIABLE = re.compile(r"\$[A-Za-z]\w*")
 _UTTERANCES_NAME = re.compile(r"UTT_\w+")
+_EMPTY_MESSAGE = "{{ '' }}"  # which Botium sends for a `#me` with lines but no text
 _NO_COUNTERPART = "there is nothing like it here"
 
 
@@ -86,14 +87,15 @@ class StepReader:
                 user = {"press": literal(arguments[-1])} if is_title else literal(arguments[0])
             else:
                 others.append(line)
-        self._buttons = set()
-        self._turn = (
-            DraftTurn(user, line=None if step.is_included else step.number) if user else None
-        )
-        if self._turn:
+        has_attachment = any(name in ("MEDIA", "FORM") for _, name, _ in keywords)
+        if user is None and step.lines and not has_attachment:
+            user = _EMPTY_MESSAGE
+        if user:
+            self._buttons = set()
+            self._turn = DraftTurn(user, line=None if step.is_included else step.number)
             self._draft.turns.append(self._turn)
-        else:
-            self._skip("#me", "it has no text to send", step.number)
+        elif has_attachment:
+            self._turn = None  # what the bot answers to it cannot be checked either
         if doubt:
             self._skip(text, doubt, step.number)
         for line in others:
@@ -148,7 +150,8 @@ class StepReader:
         elif is_optional:
             self._skip(line.text, "it is optional", line.number)
         elif self._turn is None:
-            self._skip(line.text, BEFORE_FIRST_TURN, line.number)
+            why = "it answers a message that was not imported" if self._draft.turns else ""
+            self._skip(line.text, why or BEFORE_FIRST_TURN, line.number)
         else:
             self._turn.items += [{"not": each} if is_negated else each for each in conditions]
 

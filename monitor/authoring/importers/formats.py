@@ -11,7 +11,7 @@ from monitor.authoring.importers.json_files import is_json, read_json
 from monitor.authoring.importers.rasa_e2e import is_rasa_e2e, read_rasa_e2e
 from monitor.authoring.importers.source import Source, Speakers
 from monitor.authoring.importers.table import find_header, read_table
-from monitor.authoring.importers.transcript import is_transcript, read_transcript
+from monitor.authoring.importers.transcript import has_speaker, read_transcript
 from monitor.config.problems import ConfigError, Problem
 from monitor.records.text import one_line
 
@@ -77,9 +77,13 @@ def _read(source: Source, botium: Botium, speakers: Speakers) -> list[Draft]:
         return read_rasa_e2e(source)
     if is_botium(source):
         return botium.read(source)
-    if header := find_header(source):
+    source = source.tidied()
+    is_table = source.path.suffix.lower() in (".csv", ".tsv")
+    header = find_header(source)
+    # In a transcript, "Bot: Give me your name, question, date" is no header.
+    if header and (is_table or not has_speaker(source.lines[: header.line], speakers)):
         return read_table(source, header, speakers)
-    if source.path.suffix.lower() in (".csv", ".tsv") and not is_transcript(source, speakers):
+    if is_table and not has_speaker(source.lines, speakers):
         raise source.error(1, f"no header names the columns; start with a row like {_HEADERS}")
     if source.path.suffix.lower() in (".yml", ".yaml"):
         raise source.error(None, "this YAML has no `test_cases`, as Rasa's end-to-end tests have")

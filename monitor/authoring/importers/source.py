@@ -1,6 +1,8 @@
 """A file to import, and who is who in it."""
 
 import json
+import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,17 +22,19 @@ _ROLES: dict[Role, str] = {
     "bot": "bot chatbot assistant agent ai model gpt chatgpt b a answer assistent",
     "other": "system developer tool function",
 }
+_FENCED = re.compile(r"(?P<above>\s*+```\w*\n)(?P<inside>.*\n)```\s*+", re.DOTALL)  # as in Markdown
+_INVISIBLE = re.compile("\x1b\\[[0-9;]{0,40}m|[\x00\u200b\u200e\u200f]")
 _BINARY = {b"PK\x03\x04": "a workbook or an archive", b"\xd0\xcf\x11\xe0": "an Office file"}
 
 
 class Speakers:
     def __init__(self, users: Iterable[str] = (), bots: Iterable[str] = ()) -> None:
         self._roles = {name: role for role, names in _ROLES.items() for name in names.split()}
-        self._roles |= {fold(name): "user" for name in users}
-        self._roles |= {fold(name): "bot" for name in bots}
+        self._roles |= {fold(name).rstrip(".:"): "user" for name in users}
+        self._roles |= {fold(name).rstrip(".:"): "bot" for name in bots}
 
     def role(self, name: str) -> Role | None:
-        return self._roles.get(fold(name))
+        return self._roles.get(fold(name).rstrip(".:"))
 
 
 def unknown_speaker(name: str) -> str:
@@ -62,7 +66,14 @@ class Source:
             raise blank.error(line, "this is not UTF-8; save the file as UTF-8") from None
         # Files that were joined have a byte-order mark at each joint.
         text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
-        return cls(path, text.removesuffix("\x1a"))
+        if fenced := _FENCED.fullmatch(text := text.removesuffix("\x1a")):
+            text = "\n" * fenced["above"].count("\n") + fenced["inside"]
+        return cls(path, text)
+
+    def tidied(self) -> "Source":
+        """Without what copying from a terminal, a web page or a word processor leaves in a text."""
+        text = _INVISIBLE.sub("", self.text).replace("\xa0", " ").replace("\u202f", " ")
+        return Source(self.path, unicodedata.normalize("NFC", text))
 
     @property
     def name(self) -> str:

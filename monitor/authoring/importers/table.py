@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,6 +16,10 @@ from monitor.config.matchers import fold
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 30
+_LOCAL_TIME = re.compile(
+    r"(?P<day>[\d./-]{6,10}),? (?P<hour>\d\d?)(?P<rest>(?::\d\d){1,2}) ?(?P<half>[AaPp][Mm])?"
+)
+_TEXT_FORMULA = re.compile(r'="([^"]*)"')  # how exports keep a spreadsheet from dropping zeros
 # Of two headings for the same thing, the earlier one here wins.
 _HEADINGS = {
     "conversation": "conversationid conversation sessionid session chatid chat dialogid dialogueid "
@@ -47,6 +51,10 @@ class _Row:
     line: int
     written: str
     values: dict[str, str]
+
+    @property
+    def has_message(self) -> bool:
+        return any(map(self.values.get, ("text", "user", "bot")))
 
 
 def find_header(source: Source) -> Header | None:
@@ -114,7 +122,7 @@ def _rows(source: Source, header: Header) -> Iterator[_Row]:
     line = header.line + 1
     try:
         for written in reader:
-            cells = [cell.strip() for cell in written]
+            cells = [_unwrapped(cell.strip()) for cell in written]
             if any(cells[len(headings) :]):
                 why = f"put quotes around text that holds `{header.delimiter}`"
                 raise source.error(line, f"this row has more cells than the header; {why}")
@@ -127,14 +135,17 @@ def _rows(source: Source, header: Header) -> Iterator[_Row]:
         raise source.error(line, f"not valid CSV: {error}; {hint}") from None
 
 
+def _unwrapped(cell: str) -> str:
+    return found[1] if (found := _TEXT_FORMULA.fullmatch(cell)) else cell
+
+
 def _in_order(rows: list[_Row]) -> list[_Row]:
-    """Exports are often newest first. A date such as 01/02/2027 is ambiguous, and is not used."""
-    readers: dict[str, Callable[[str], Any]] = {"time": datetime.fromisoformat, "number": float}
-    for column, read in readers.items():
+    """Exports are often newest first. Where no column gives an order, it is the file's."""
+    for column, read in ("time", _moments), ("number", _numbers):
         with suppress(KeyError, ValueError, TypeError):
-            keyed = [(read(row.values[column]), row) for row in rows]
-            if keyed[0][0] > keyed[-1][0] and column == "time":
-                keyed.reverse()  # so that messages within the same second turn round too
+            keyed = list(zip(read([row.values[column] for row in rows]), rows, strict=True))
+            if keyed[0][0] > keyed[-1][0]:
+                keyed.reverse()  # so that the rows which tie turn round too
             # Numbers that start again belong to another conversation, and are no order.
             places = {(key, row.values.get("speaker")) for key, row in keyed}
             if column == "time" or len(places) == len(rows):
@@ -142,14 +153,38 @@ def _in_order(rows: list[_Row]) -> list[_Row]:
     return rows
 
 
+def _numbers(cells: list[str]) -> list[Any]:
+    return list(map(float, cells))
+
+
+def _moments(cells: list[str]) -> list[Any]:
+    """01/02/2027 is ambiguous, so with such dates only the times of a single day are compared."""
+    with suppress(ValueError):
+        return list(map(datetime.fromisoformat, cells))
+    local = [found for found in map(_LOCAL_TIME.fullmatch, cells) if found]
+    if len(local) < len(cells) or len({found["day"] for found in local}) > 1:
+        return _numbers(cells)
+    return [
+        (
+            (found["half"] or "").lower(),
+            int(found["hour"]) % (12 if found["half"] else 24),
+            found["rest"],
+        )
+        for found in local
+    ]
+
+
 def _draft(source: Source, name: str, rows: list[_Row], speakers: Speakers) -> Draft:
     recording = Recording(name)
-    for row in _in_order(rows):
+    has_replies = any(row.values.get("bot") for row in rows)
+    # A row without a message, such as a total, would spoil the columns that give the order.
+    messages = iter(_in_order([row for row in rows if row.has_message] or rows))
+    for row in (next(messages) if row.has_message else row for row in rows):
         values = row.values
         user, bot = values.get("user", ""), values.get("bot", "")
         if text := values.get("text"):
             speaker = values.get("speaker", "")
-            role = speakers.role(speaker.rstrip(":"))
+            role = speakers.role(speaker)
             if role is None:
                 raise source.error(row.line, unknown_speaker(speaker) if speaker else "no speaker")
             user, bot = text * (role == "user"), text * (role == "bot")
@@ -158,6 +193,8 @@ def _draft(source: Source, name: str, rows: list[_Row], speakers: Speakers) -> D
             continue
         if user:
             recording.user(user, row.line)
+        if has_replies and not bot:
+            recording.doubt(f"`{user}` has no reply; is it a message?", row.line)
         recording.bot(bot, row.line)
         recording.reply.intent = values.get("intent") or recording.reply.intent
         recording.reply.flow = values.get("flow") or recording.reply.flow

@@ -1,13 +1,15 @@
 """A plain transcript: `User: ...` and `Bot: ...`."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from textwrap import dedent
 
 from monitor.authoring.draft import Draft
 from monitor.authoring.importers.recording import Recording
 from monitor.authoring.importers.source import Role, Source, Speakers, unknown_speaker
+from monitor.config.matchers import fold
 
 _TIME = r"[\[(]?\d[\d:.,/ TZ+-]{0,32}(?:[AaPp][Mm])?[\])]?"
 # Such as `User: `, `- **Bot:** `, `[10:01] User: ` and `2. User (10:01): `.
@@ -24,7 +26,8 @@ _NO_SPEAKER = "it has no speaker"
 class _Message:
     role: Role | None
     line: int
-    lines: list[str] = field(default_factory=list)
+    lines: list[str]
+    label: str = ""
 
     @property
     def text(self) -> str:
@@ -32,21 +35,21 @@ class _Message:
         return f"{first}\n{dedent(chr(10).join(rest))}".strip()
 
 
-def is_transcript(source: Source, speakers: Speakers) -> bool:
-    labels = filter(None, map(_LABEL.match, source.lines))
-    return any(speakers.role(label["name"]) == "user" for label in labels)
+def has_speaker(lines: list[str], speakers: Speakers) -> bool:
+    return any(speakers.role(label["name"]) for label in map(_LABEL.match, lines) if label)
 
 
 def read_transcript(source: Source, speakers: Speakers) -> list[Draft]:
-    if not is_transcript(source, speakers):
+    conversations = list(_conversations(source, speakers))
+    user_labels = Counter(m.label for each in conversations for m in each if m.role == "user")
+    if not user_labels:
         for number, line in enumerate(source.lines, 1):
             if (label := _LABEL.match(line)) and not speakers.role(label["name"]):
                 why = unknown_speaker(label["name"])
                 raise source.error(number, f"no line starts with `User:`, and {why}")
         raise source.error(None, "no line starts with `User:`, nor is this any other known format")
-    return [
-        _draft(source.name, messages) for messages in _conversations(source, speakers) if messages
-    ]
+    ((usual, _),) = user_labels.most_common(1)
+    return [_draft(source.name, messages, usual) for messages in conversations if messages]
 
 
 def _conversations(source: Source, speakers: Speakers) -> Iterator[list[_Message]]:
@@ -55,9 +58,8 @@ def _conversations(source: Source, speakers: Speakers) -> Iterator[list[_Message
         label = _LABEL.match(line)
         role = speakers.role(label["name"]) if label else None
         if label and role:
-            messages.append(
-                _Message(role, number, [line if role == "other" else line[label.end() :]])
-            )
+            text = line if role == "other" else line[label.end() :]
+            messages.append(_Message(role, number, [text], fold(label["name"])))
         elif _RULE.fullmatch(line):
             if messages and messages[-1].role:
                 yield messages
@@ -69,11 +71,13 @@ def _conversations(source: Source, speakers: Speakers) -> Iterator[list[_Message
     yield messages
 
 
-def _draft(name: str, messages: list[_Message]) -> Draft:
+def _draft(name: str, messages: list[_Message], usual_label: str) -> Draft:
     recording = Recording(name)
     for message in messages:
         if message.role == "user":
             recording.user(message.text, message.line)
+            if message.label != usual_label:  # such as `Customer: C-1000` in the bot's summary
+                recording.doubt(f"`{message.label}:` was read as the user speaking", message.line)
         elif message.role == "bot":
             recording.bot(message.text, message.line)
         else:
