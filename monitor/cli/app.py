@@ -1,11 +1,16 @@
 """The `botcanary` command. It imports only the command that is called."""
 
+import atexit
+import gc
+import os
 import sys
 from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
+
+from monitor.daemon import logs
 
 # name: ("module:function" under monitor.cli, what --help says)
 COMMANDS = {
@@ -69,4 +74,10 @@ def _root(version: Annotated[bool, typer.Option("--version", help="Show it.")] =
 def main() -> None:
     # httpx imports its own command line, and with it rich and pygments, unless that fails.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    # pydantic would search every installed package for plug-ins, and show them our secrets.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    # What is imported and loaded stays to the end, so looking for garbage in it is time lost.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
+    logs.configure("warning")  # an exception's text may hold a secret
     app(prog_name="botcanary")

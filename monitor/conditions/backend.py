@@ -36,7 +36,7 @@ class BackendSays(BackendRequest, Consulted):
                 finding = await self._ask(scene)
             except PlayError as error:
                 if error.reason in (Reason.TEMPLATE, Reason.SLOW_PATTERN):
-                    return Finding(None, error.detail, error.reason)
+                    return Finding.undecided(error)
                 finding = Finding(None, f"`{self.backend}`: {error.detail}", Reason.BACKEND)
             if finding.held or clock() >= deadline:
                 return finding

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 from monitor.config.model import Model
 from monitor.config.templates import Variables
-from monitor.records.outcomes import Reason
+from monitor.records.outcomes import PlayError, Reason
 from monitor.records.plays import Exchange, Reply, ToolCall
 
 if TYPE_CHECKING:
@@ -19,6 +19,10 @@ class Finding(NamedTuple):
     held: bool | None  # None when undecided
     observed: str
     reason: Reason | None = None  # why it is undecided
+
+    @classmethod
+    def undecided(cls, error: PlayError) -> "Finding":
+        return cls(None, f"{error.detail}: {error.quote}".removesuffix(": "), error.reason)
 
 
 @dataclass(slots=True)

@@ -3,11 +3,12 @@
 import asyncio
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from monitor.conditions.base import Consulted, Finding, Scene
 from monitor.conditions.registry import Check
-from monitor.config.patterns import patiently
+from monitor.config.patterns import FIRST_TRY_SECONDS, MAX_SIZE_ON_LOOP, budgeted, patiently
 from monitor.config.templates import Variables
 from monitor.records.outcomes import PlayError, Reason
 from monitor.records.plays import Verdict
@@ -31,18 +32,17 @@ async def evaluate(checks: Sequence[Check], scene: Scene, shown: Variables) -> l
 
 async def find(check: Check, scene: Scene) -> Finding:
     """Without consulting anybody: such conditions are undecided unless `evaluate` has asked."""
-    return (await _find_all([check], scene))[0]
+    try:
+        return await patiently(partial(check.condition.check, scene), scene.reply.size)
+    except Exception as error:
+        return _undecided(error)
 
 
 async def _find_all(checks: Sequence[Check], scene: Scene) -> list[Finding]:
-    size = scene.reply.size
-    findings = []
-    for check in checks:
-        try:
-            findings.append(await patiently(partial(check.condition.check, scene), size))
-        except Exception as error:
-            findings.append(_undecided(error))
-    return findings
+    if scene.reply.size <= MAX_SIZE_ON_LOOP:
+        with suppress(Exception):  # if one is slow or raises, each gets a try of its own
+            return budgeted(lambda: [c.condition.check(scene) for c in checks], FIRST_TRY_SECONDS)
+    return [await find(check, scene) for check in checks]
 
 
 def _require_fields(checks: Sequence[Check], scene: Scene) -> None:
@@ -74,6 +74,6 @@ async def _consult(conditions: list[Consulted], scene: Scene) -> None:
 def _undecided(error: Exception) -> Finding:
     """Also for a plug-in's fault, which must not hide a definite failure beside it."""
     if isinstance(error, PlayError):
-        return Finding(None, f"{error.detail}: {error.quote}".removesuffix(": "), error.reason)
+        return Finding.undecided(error)
     log.error("a condition raised an exception", exc_info=error)
     return Finding(None, f"raised {type(error).__name__}: {error}", Reason.INTERNAL)

@@ -7,6 +7,8 @@ from pydantic import Field, field_validator
 
 from monitor.conditions.base import Condition, Finding, Scene, ValueCondition
 from monitor.conditions.registry import Check
+from monitor.config.patterns import SlowPatternError
+from monitor.records.outcomes import PlayError
 
 
 class Not(ValueCondition):
@@ -40,7 +42,7 @@ class _Group(ValueCondition):
         return [leaf for member in self.members for leaf in member.leaves]
 
     def check(self, scene: Scene) -> Finding:
-        findings = [member.condition.check(scene) for member in self.members]
+        findings = [_finding(member, scene) for member in self.members]
         for deciding in (self.settled_by, None):
             for finding in findings:
                 if finding.held is deciding:
@@ -58,3 +60,12 @@ class AllOf(_Group):
     """All of these conditions hold; for use inside `any_of` and `not`."""
 
     settled_by = False
+
+
+def _finding(member: Check, scene: Scene) -> Finding:
+    try:
+        return member.condition.check(scene)
+    except SlowPatternError:
+        raise  # for a second try, with more time
+    except PlayError as error:
+        return Finding.undecided(error)

@@ -51,7 +51,7 @@ class Python(Consulted):
                 if inspect.isawaitable(answer):
                     answer = await answer
         except PlayError as error:
-            return Finding(None, error.detail, error.reason)
+            return Finding.undecided(error)
         except TimeoutError:
             return self._broken(f"did not return within {format_duration(self.timeout)}")
         except (Exception, SystemExit) as error:

@@ -64,8 +64,8 @@ class Check:
         self.key = key
         self.condition = condition
         self.leaves = condition.leaves()
-        self.consulted = tuple(leaf for leaf in self.leaves if isinstance(leaf, Consulted))
-        self.is_judged = any(leaf.llm_role for leaf in self.consulted)
+        self.consulted = tuple([leaf for leaf in self.leaves if isinstance(leaf, Consulted)])
+        self.is_judged = bool(self.consulted) and any(leaf.llm_role for leaf in self.consulted)
         wording = f"{key}: {_as_written(written)}"
         self.names = JsonTemplate(written).names if "{{" in wording else NO_NAMES
         self._wording = wording

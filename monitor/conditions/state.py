@@ -5,7 +5,7 @@ from monitor.config.matchers import FieldMatchers, NameMatcher, PathMatchers
 
 
 class Flow(ValueCondition):
-    """The active flow, form or topic; `null` for none. Takes a matcher."""
+    """This flow, form or topic is active; `null` for none."""
 
     needs = "flow"
     shorthand = "matcher"
@@ -18,7 +18,7 @@ class Flow(ValueCondition):
 
 
 class Intent(ValueCondition):
-    """The intent that the bot recognised. Takes a matcher."""
+    """The bot recognised this intent."""
 
     needs = "intent"
     shorthand = "matcher"
@@ -31,7 +31,7 @@ class Intent(ValueCondition):
 
 
 class Handoff(ValueCondition):
-    """Whether the bot handed the conversation to a person."""
+    """The bot handed the conversation to a person (`true`), or did not (`false`)."""
 
     needs = "handoff"
     shorthand = "wanted"
@@ -44,7 +44,7 @@ class Handoff(ValueCondition):
 
 
 class Data(ValueCondition):
-    """A subset of the data that the bot holds, by name or dotted path, each with a matcher."""
+    """The bot's data has these values, by name or dotted path."""
 
     needs = "data"
     shorthand = "matchers"
@@ -57,7 +57,7 @@ class Data(ValueCondition):
 
 
 class RawResponse(ValueCondition):
-    """JSONPaths into the raw response, each with a matcher."""
+    """The raw response has these values."""
 
     shorthand = "matchers"
 

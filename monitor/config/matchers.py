@@ -59,7 +59,7 @@ class FieldMatchers(Matcher):
         self.test = _fields(source)
 
     def describe(self, value: Any) -> str:
-        return ", ".join(_show(name, dotted(value, name)) for name in self.source)
+        return ", ".join([_show(name, dotted(value, name)) for name in self.source])
 
 
 class PathMatchers(Matcher):
@@ -184,10 +184,11 @@ def _equals(written: str, value: Any, _: Variables) -> bool:
 def _fields(source: Any) -> Test:
     if not isinstance(source, dict) or not source:
         raise ValueError("this needs names with values, such as `{zip: 01067}`")
-    tests = [(name, _inside(name, _compile, item)) for name, item in source.items()]
-    return lambda value, variables: all(
-        test(dotted(value, name), variables) for name, test in tests
-    )
+    return _all([partial(_at_name, k, _inside(k, _compile, item)) for k, item in source.items()])
+
+
+def _at_name(name: str, test: Test, value: Any, variables: Variables) -> bool:
+    return test(dotted(value, name), variables)
 
 
 def _scalar(source: Any) -> str:

@@ -51,7 +51,7 @@ class Model(BaseModel):
 
     @classmethod
     def is_shorthand(cls, value: object) -> bool:
-        return not isinstance(value, dict | cls)
+        return isinstance(value, str) or not isinstance(value, (dict, cls))
 
     @classmethod
     def written_keys(cls) -> list[str]:

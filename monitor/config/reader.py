@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
+from sys import intern
 from typing import Any
 
 import yaml
@@ -23,6 +25,7 @@ _HINTS = {
     "expected key": "check the indentation, and that quotes enclose the whole value",
     "expected '-' indicator": "check the indentation",
     "expected ',' or": "inside { } and [ ], quote text that holds , ? : { } [ or ]",
+    "nesting depth": f"it is nested deeper than the limit of {MAX_DEPTH} levels",
     "UTF-8": "save the file as UTF-8",
 }
 
@@ -41,6 +44,7 @@ class YamlReader:
         self._source = source
         self._next: Callable[[], Any] = Loader(source).get_event
         self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._plain = cache(Plain)  # suites repeat their values
         self._size = 0
         self._aliased = 0
         self._deepest = 0  # within the innermost anchor that is being read
@@ -88,7 +92,7 @@ class YamlReader:
             self._size += 1 + len(event.value) // 64
             if self._lines and not event.style:
                 self._check_comment(event, self._lines)
-            return event.value if event.style or event.tag else Plain(event.value)
+            return event.value if event.style or event.tag else self._plain(event.value)
         self._size += 1
         if depth >= self._deepest:
             self._reach(event, depth + 1)
@@ -110,7 +114,7 @@ class YamlReader:
         merged: dict[str, Any] = {}
         while type(event := self._next()) is not yaml.MappingEndEvent:
             is_scalar = type(event) is yaml.ScalarEvent
-            key = event.value if is_scalar and not event.anchor else self._key(event, depth)
+            key = intern(event.value) if is_scalar and not event.anchor else self._key(event, depth)
             self._size += len(key) // 64
             value = self._value(self._next(), depth)
             if key == "<<" and is_scalar and not event.style:

@@ -127,7 +127,7 @@ def _watched(path: Path, info: ValidationInfo) -> Path:
 
 
 def _listed(value: object) -> object:
-    return value if isinstance(value, list | tuple) else [value]
+    return value if isinstance(value, (list, tuple)) else [value]
 
 
 class _BareItem:

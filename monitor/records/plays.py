@@ -79,7 +79,7 @@ class TurnResult:
     @property
     def unmet(self) -> list[Verdict]:
         """The verdicts that did not hold, definite failures first."""
-        return sorted((v for v in self.verdicts if not v.held), key=lambda v: v.held is None)
+        return sorted([v for v in self.verdicts if not v.held], key=lambda v: v.held is None)
 
 
 @dataclass(slots=True)

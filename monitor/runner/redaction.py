@@ -30,7 +30,10 @@ def _can_match(pattern: Pattern) -> Pattern:
 class Redact(Model):
     """Also written as one list, in which a path starts with `$`."""
 
-    bare_form: ClassVar = {"type": ["string", "array"], "items": {"type": "string"}}
+    bare_form: ClassVar = {
+        "title": "one or more: regex or JSONPath",
+        "type": ["string", "number", "array"],
+    }
 
     patterns: OneOrMore[Annotated[Pattern, AfterValidator(_can_match)]] = Field(
         [], description="Regular expressions, masked in all text."

@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections import defaultdict
 
+from monitor.net.access import Access
 from monitor.records.outcomes import Reason
 
 INTRODUCTION = """\
@@ -32,6 +34,7 @@ WORDS = {"string": "text", "integer": "whole number", "boolean": "true or false"
 def reference(monitor_schema, suite_schema):
     page = Page(monitor_schema["$defs"] | suite_schema["$defs"])
     page.chapter("monitor.yaml", monitor_schema)
+    page.connection_keys()
     page.chapter("A suite", suite_schema)
     page.conditions()
     reasons = [(f"`{reason}`", f"`{reason.outcome}`", reason.meaning) for reason in Reason]
@@ -46,10 +49,21 @@ class Page:
         self.blocks = []
         self._definitions = definitions
         self._headings = {}
+        self._holders = defaultdict(dict)
+        for schema in filter(None, map(keyed, definitions.values())):
+            for key, field in schema["properties"].items():
+                for name in re.findall(r"#/\$defs/([\w-]+)", json.dumps(field)):
+                    self._holders[name][key] = None
         self._waiting = []
+        backend = definitions["BackendSettings"]["properties"]
+        self._access = {key: backend[key] for key in Access.written_keys()}
 
     def chapter(self, heading, schema):
         self.blocks += [f"## {heading}", self._keys(schema, "")]
+        self._flush()
+
+    def connection_keys(self):
+        self.blocks += ["### Connection keys", self._table({"properties": self._access}, "")]
         self._flush()
 
     def conditions(self):
@@ -95,6 +109,15 @@ class Page:
         self.blocks.append(self._keys({"properties": shared}, ""))
 
     def _keys(self, schema, parent):
+        """The connection keys stand once, unless a model gives one of them another meaning."""
+        fields = schema["properties"]
+        if not self._access.keys() <= fields.keys():
+            return self._table(schema, parent)
+        own = {key: field for key, field in fields.items() if field != self._access.get(key)}
+        rest = self._table(schema | {"properties": own}, parent)
+        return f"{rest}\n\nIt also has the [connection keys](#connection-keys)."
+
+    def _table(self, schema, parent):
         rows = [
             (
                 f"`{key}`",
@@ -104,6 +127,7 @@ class Page:
             )
             for key, field in schema["properties"].items()
         ]
+        rows.sort(key=lambda row: row[2] != "required")
         return table(("Key", "Type", "Default", "Meaning"), rows) if rows else "No further keys."
 
     def _type(self, schema, key, parent=""):
@@ -115,26 +139,36 @@ class Page:
             if not keyed(target):
                 return self._type({k: v for k, v in target.items() if k != "title"}, key, parent)
             if name not in self._headings:
-                taken = f"`{key}`" in self._headings.values()
-                self._headings[name] = f"`{key}` of `{parent or name}`" if taken else f"`{key}`"
+                self._headings[name] = self._heading(name, key, parent)
             forms = [self._type(form, key) for form in target.get("anyOf", [])[1:]]
             return " or ".join([*forms, self._link(self._headings[name], key, target, "keys")])
         if "allOf" in schema:
             return self._link(schema["title"], key, schema, schema["title"])
         return schema.get("title") or self._plain_type(schema, key, parent)
 
+    def _heading(self, name, key, parent):
+        """After the key that holds it; after the model, where several keys do."""
+        holders = self._holders[name]
+        if len(holders) > 2:
+            words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.rpartition("__")[2])
+            return f"{words.capitalize()} (`{key}` and others)"
+        heading = " and ".join(f"`{holder}`" for holder in holders or [key])
+        if heading in self._headings.values():
+            return f"{heading} of `{parent}`" if parent else f"{heading} as a condition"
+        return heading
+
     def _plain_type(self, schema, key, parent):
         if values := schema.get("enum") or ("const" in schema and [schema["const"]]):
             return ", ".join(f"`{value}`" for value in values)
         if forms := schema.get("anyOf") or schema.get("oneOf"):
             names = [self._type(form, key, parent) for form in forms]
-            if names[1:] == [f"list of {names[0]}"]:
+            if names[1:] == [f"list of: {names[0]}"]:
                 return f"one or more: {names[0]}"
             return " or ".join(dict.fromkeys(names))
         kinds = schema.get("type", "any value")
         kind = kinds if isinstance(kinds, str) else kinds[0]
         if kind == "array":
-            return f"list of {self._type(schema.get('items', {}), key, parent)}"
+            return f"list of: {self._type(schema.get('items', {}), key, parent)}"
         if kind == "object":
             values = schema.get("additionalProperties")
             return (
@@ -166,6 +200,8 @@ def default_of(field):
     if "default" not in field:
         return ""
     value = field["default"]
+    if isinstance(value, list) and len(value) == 1:
+        (value,) = value
     return f"`{value if isinstance(value, str) else json.dumps(value)}`"
 
 

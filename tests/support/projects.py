@@ -23,8 +23,8 @@ def write_project(folder, config, **suites):
     """Writes monitor.yaml and suites/NAME.yaml. Returns the path of the first."""
     (folder / "suites").mkdir(parents=True, exist_ok=True)
     for name, text in suites.items():
-        (folder / "suites" / f"{name}.yaml").write_text(dedent(text).lstrip("\n"))
-    (folder / "monitor.yaml").write_text(dedent(config).lstrip("\n"))
+        (folder / "suites" / f"{name}.yaml").write_text(dedent(text).lstrip("\n"), "utf-8")
+    (folder / "monitor.yaml").write_text(dedent(config).lstrip("\n"), "utf-8")
     return folder / "monitor.yaml"
 
 

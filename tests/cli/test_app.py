@@ -1,0 +1,46 @@
+import sys
+
+import pytest
+
+from monitor.cli.app import COMMANDS
+from tests.support.processes import run
+from tests.support.projects import botcanary
+from tests.support.stage import one_case, staged
+
+LIST_MODULES = """
+import atexit, sys
+atexit.register(lambda: print(*(name for name, module in sys.modules.items() if module)))
+from monitor.cli.app import main
+main()
+"""
+
+
+def imported_by(*arguments):
+    return set(run(sys.executable, "-c", LIST_MODULES, *arguments).splitlines()[-1].split())
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_is_listed_and_has_help(command):
+    assert f"  {command} " in botcanary("--help").stdout
+    assert f" {command} " in botcanary(command, "--help").stdout
+
+
+def test_a_misspelt_command_gets_a_hint():
+    result = botcanary("valdate")
+    assert (result.exit_code, "validate" in result.stderr) == (2, True)
+
+
+def test_the_version_is_shown():
+    assert botcanary("--version").stdout.startswith("botcanary 0.")
+
+
+def test_help_imports_no_library_but_typer():
+    assert imported_by("--help").isdisjoint({"pydantic", "aiohttp", "yaml", "rich"})
+
+
+@pytest.mark.slow
+def test_a_plain_run_imports_nothing_that_it_does_not_use(tmp_path):
+    with staged(tmp_path) as stage:
+        modules = imported_by("run", "-c", stage.write(one_case("turns: [{user: hi}]")))
+    heavy = {"sqlalchemy", "openai", "sentry_sdk", "apprise", "rich", "jinja2", "aiohttp.web"}
+    assert not modules & (heavy | {"jsonschema", "jsonpath_rfc9535", "apscheduler"})

@@ -1,0 +1,40 @@
+import pytest
+
+from monitor.config.document import Document
+from monitor.config.environment import expand
+from monitor.config.secrets import scrub
+
+
+@pytest.fixture
+def expanded(tmp_path):
+    def expand_text(text):
+        document = Document(tmp_path / "monitor.yaml", text.encode())
+        return expand(document), [(p.line, p.message) for p in document.problems]
+
+    return expand_text
+
+
+def test_a_variable_fills_one_value_whatever_it_holds(expanded, monkeypatch):
+    monkeypatch.setenv("ODD", 'x", b: ${HOME} # y')
+    value, problems = expanded("a: <${ODD}>\nb: $${ODD} $5 $ODD ${GONE:-default}")
+    assert (value, problems) == ({"a": '<x", b: ${HOME} # y>', "b": "${ODD} $5 $ODD default"}, [])
+
+
+def test_unset_and_empty_variables_are_errors(expanded, monkeypatch):
+    monkeypatch.setenv("EMPTY", "")
+    _, problems = expanded("a: ${GONE}\nb: ${EMPTY}\nc: ${file:gone}")
+    assert problems[:2] == [
+        (1, "the environment variable `GONE` is not set"),
+        (2, "the environment variable `EMPTY` is empty"),
+    ]
+    assert "cannot be read" in problems[2][1]
+
+
+def test_what_comes_from_outside_is_a_secret_unless_its_key_is_public(
+    expanded, tmp_path, monkeypatch
+):
+    (tmp_path / "token").write_text("\ufeffgull-7731\r\n", "utf-8")
+    monkeypatch.setenv("MODEL", "tern-mini")
+    value, _ = expanded("x-auth: Bearer ${file:token}\nmodel: ${MODEL}\napi_key: skua-4410")
+    assert value["x-auth"] == "Bearer gull-7731"
+    assert scrub("gull-7731 tern-mini skua-4410") == "[secret] tern-mini [secret]"
