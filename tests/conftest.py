@@ -13,6 +13,7 @@ pytest_plugins = [
     "tests.real.postgres",
     "tests.real.prometheus",
     "tests.real.rasa",
+    "tests.support.watching",
 ]
 
 QUICK_FIXTURES = {"program", "postgres_server", "pushgateway"}

@@ -104,8 +104,7 @@ async def _once(daemon: Daemon, textfile: Path | None, pushgateway: str | None) 
     if overview.incidents:
         return common.EXIT_FAILED
     is_blind = any(suite.health is Health.INCONCLUSIVE for suite in overview.suites)
-    unsent = [each for each in daemon.watch.plan.settings.alerts if each.name in overview.backlog]
-    return common.EXIT_INCONCLUSIVE if is_blind or unsent or not exported else 0
+    return common.EXIT_INCONCLUSIVE if is_blind or overview.backlog or not exported else 0
 
 
 async def _export(daemon: Daemon, textfile: Path | None, pushgateway: str | None) -> bool:

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 import typer
 
+from monitor.alerts.message import Kind, Message
 from monitor.cli import common
 from monitor.cli.tables import table
 from monitor.config.values import format_duration
 from monitor.detection.estimates import estimate
 from monitor.project.loader import load_project
+from monitor.records.notifications import Status
 from monitor.records.text import count
 from monitor.runner.llm_cost import most_llm_calls
 from monitor.watch.plan import Plan, PlannedSuite
@@ -49,6 +51,13 @@ def _notes(plan: Plan) -> Iterator[str]:
     settings = plan.settings
     if not settings.alerts:
         yield "there are no `alerts`, so only Prometheus rules on /metrics can page."
+    for suite in plan.project.suites if settings.alerts else ():
+        severity, labels = suite.file.severity, suite.file.labels
+        alert = Message(
+            "", "", Status.FIRING, Kind.REGRESSION, suite.bot, severity, "", "", 0, 0, labels
+        )
+        if not any(receiver.wants(alert) for receiver in settings.alerts):
+            yield f"no receiver under `alerts` takes a regression in {suite.name} on {suite.bot}."
     if (
         settings.llm
         and (calls := sum(map(_llm_calls, plan.suites.values()))) > settings.llm.budget.calls

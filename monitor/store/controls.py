@@ -4,7 +4,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from monitor.records.controls import Control
 from monitor.store.codec import decode, encode
-from monitor.store.store import upsert
+from monitor.store.store import put
 from monitor.store.tables import controls
 
 _ENDING_AFTER = (
@@ -13,9 +13,7 @@ _ENDING_AFTER = (
 
 
 def save(db: Connection, control: Control) -> None:
-    row = {"until": control.until, "body": encode(control)}
-    statement = upsert(db, controls).values(id=control.id, **row)
-    db.execute(statement.on_conflict_do_update(["id"], set_=row))
+    put(db, controls, {"id": control.id, "until": control.until, "body": encode(control)})
 
 
 def ending_after(db: Connection, time: float) -> list[Control]:

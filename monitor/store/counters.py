@@ -31,7 +31,7 @@ def add(db: Connection, name: str, subject: str, detail: str, amount: int, now: 
     key = {"name": name, "subject": subject, "detail": str(detail)}
     statement = upsert(db, counters).values(**key, total=amount, updated_at=now)
     more = {"total": counters.c.total + amount, "updated_at": now}
-    statement = statement.on_conflict_do_update(list(key), set_=more)
+    statement = statement.on_conflict_do_update(index_elements=list(key), set_=more)
     total: int = db.execute(statement.returning(counters.c.total)).scalar_one()
     return total
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, insert, select, update
 from monitor.records.incidents import ChangeEvent, Incident
 from monitor.store import counters
 from monitor.store.codec import decode, encode
-from monitor.store.store import upsert
+from monitor.store.store import put
 from monitor.store.tables import changes, incidents
 
 
@@ -18,10 +18,9 @@ class Audience:
 
 
 def save(db: Connection, incident: Incident) -> None:
-    row: dict[str, object] = {"opened_at": incident.opened_at, "resolved_at": incident.resolved_at}
-    row["body"] = encode(incident)
-    first = {"id": incident.id, "bot": incident.bot, "withheld": False, "told": encode([])}
-    db.execute(upsert(db, incidents).values(first | row).on_conflict_do_update(["id"], set_=row))
+    row = {"id": incident.id, "opened_at": incident.opened_at, "resolved_at": incident.resolved_at}
+    untold = {"withheld": False, "told": encode([])}
+    put(db, incidents, {**row, "body": encode(incident)}, bot=incident.bot, **untold)
 
 
 def get(db: Connection, incident_id: str) -> Incident | None:

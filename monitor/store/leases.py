@@ -17,7 +17,7 @@ def take(db: Connection, name: str, token: str, now: float) -> bool:
     held = {"token": token, "until": now + LEASE_SECONDS}
     statement = upsert(db, leases).values(name=name, **held)
     is_over = (leases.c.until <= now) | (leases.c.until > now + _IMPLAUSIBLE_SECONDS)
-    statement = statement.on_conflict_do_update(["name"], set_=held, where=is_over)
+    statement = statement.on_conflict_do_update(index_elements=["name"], set_=held, where=is_over)
     return db.scalar(statement.returning(leases.c.token)) is not None
 
 

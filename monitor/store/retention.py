@@ -46,6 +46,7 @@ def prune(db: Connection, retention: Retention, now: float) -> bool:
         )
     )
     still_open = select(incidents.c.id).where(incidents.c.resolved_at.is_(None))
+    is_closed = outbox.c.topic.not_in(still_open)
     deleted = [
         _expire(
             db, plays.c.id, (plays.c.worth == Worth.PASS.value) & (plays.c.started_at < passes)
@@ -56,12 +57,9 @@ def prune(db: Connection, retention: Retention, now: float) -> bool:
         _expire(db, changes.c.id, changes.c.at < history),
         _expire(db, controls.c.id, controls.c.until < history),
         _expire(db, verdicts.c.key, verdicts.c.until < now),
-        # A notification can quote replies, so it goes when they do.
-        _expire(
-            db,
-            outbox.c.id,
-            (outbox.c.created_at < failures) & outbox.c.topic.not_in(still_open),
-        ),
+        # A notification can quote replies, so it goes when they do, once it is delivered.
+        _expire(db, outbox.c.id, (outbox.c.ended_at < failures) & is_closed),
+        _expire(db, outbox.c.id, (outbox.c.created_at < history) & is_closed),
         _cap(db, plays.c.id, retention.max_transcripts, plays.c.worth, plays.c.started_at),
         _cap(db, runs.c.id, retention.max_runs, runs.c.started_at),
         _cap(db, verdicts.c.key, _MAX_VERDICTS, verdicts.c.until),

@@ -160,6 +160,12 @@ def upsert(db: Connection, table: Table) -> sqlite.Insert:
     return postgresql.insert(table)  # type: ignore[return-value]  # the same methods
 
 
+def put(db: Connection, table: Table, row: dict[str, Any], **if_new: Any) -> None:
+    """Insert the row, or update the one with its primary key."""
+    statement = upsert(db, table).values(row | if_new)
+    db.execute(statement.on_conflict_do_update(index_elements=table.primary_key, set_=row))
+
+
 def _sqlite(path: Path) -> Engine:
     engine = create_engine(
         URL.create("sqlite", database=str(path)),

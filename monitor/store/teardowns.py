@@ -6,7 +6,7 @@ from sqlalchemy import Connection, bindparam, delete, select
 
 from monitor.records.plays import CaseKey
 from monitor.store.codec import decode, encode
-from monitor.store.store import upsert
+from monitor.store.store import put
 from monitor.store.tables import teardowns
 
 _OF_SUITE = select(teardowns).where(
@@ -22,10 +22,8 @@ class Owed(NamedTuple):
 
 def owe(db: Connection, owed: Owed) -> None:
     bot, suite, case = owed.key
-    body = encode(owed.values)
-    row = {"play_id": owed.play_id, "bot": bot, "suite": suite, "case_name": case, "body": body}
-    statement = upsert(db, teardowns).values(row)
-    db.execute(statement.on_conflict_do_update(["play_id"], set_={"body": body}))
+    row = {"play_id": owed.play_id, "body": encode(owed.values)}
+    put(db, teardowns, row, bot=bot, suite=suite, case_name=case)
 
 
 def settle(db: Connection, play_id: str) -> None:

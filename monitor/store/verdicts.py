@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, select
 
 from monitor.store.codec import decode, encode
-from monitor.store.store import upsert
+from monitor.store.store import put
 from monitor.store.tables import verdicts
 
 
@@ -14,5 +14,4 @@ def recall(db: Connection, key: str, now: float) -> str | None:
 
 
 def remember(db: Connection, key: str, verdict: str, until: float) -> None:
-    row = {"until": until, "body": encode(verdict)}
-    db.execute(upsert(db, verdicts).values(key=key, **row).on_conflict_do_update(["key"], set_=row))
+    put(db, verdicts, {"key": key, "until": until, "body": encode(verdict)})

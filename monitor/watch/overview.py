@@ -130,5 +130,6 @@ def overview(db: Connection, settings: Settings, now: float) -> Overview:
         )
     states = suites.bot_states(db, BotState)
     models = {bot: model for bot, state in states.items() if (model := current_model(state))}
-    totals, backlog = counters.everything(db), outbox.backlog(db)
+    totals, receivers = counters.everything(db), {each.name for each in settings.alerts}
+    backlog = {name: waiting for name, waiting in outbox.backlog(db).items() if name in receivers}
     return Overview(now, standings, open_incidents, muting, models, totals, backlog)
