@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Annotated, Any
 
 import typer
@@ -79,5 +80,7 @@ def main() -> None:
     # What is imported and loaded stays to the end, so looking for garbage in it is time lost.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, TextIOWrapper):  # a bot may say what the terminal cannot encode
+        sys.stdout.reconfigure(errors="backslashreplace")
     logs.configure("warning")  # an exception's text may hold a secret
     app(prog_name="botcanary")

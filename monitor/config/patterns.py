@@ -1,6 +1,8 @@
 """Users' regular expressions, run so that one that backtracks cannot stall the event loop."""
 
 import asyncio
+import math
+import re
 import threading
 import unicodedata
 from collections.abc import Callable
@@ -20,6 +22,9 @@ ONLY_TRY_SECONDS = 0.05
 OFF_LOOP_SECONDS = 1.0
 # Characters. Any work on more than these is too long for the event loop.
 MAX_SIZE_ON_LOOP = 50_000
+# Compiling writes out each counted repeat, and has no time limit.
+MAX_REPEATS = 100_000
+_COUNTED_REPEAT = re.compile(r"(\)?)\{([0-9]{1,20})(?:,[0-9]*)?\}")
 
 T = TypeVar("T")
 
@@ -124,4 +129,9 @@ def _timed(match: Callable[..., T]) -> T:
 
 @lru_cache(maxsize=16384)
 def _compiled(pattern: str) -> regex.Pattern[str]:
+    if "{" in pattern:
+        counts = [(group, int(n) or 1) for group, n in _COUNTED_REPEAT.findall(pattern)]
+        of_groups = math.prod(n for group, n in counts if group)
+        if of_groups * max([n for group, n in counts if not group], default=1) > MAX_REPEATS:
+            raise regex.error(f"its counted repeats multiply past the limit of {MAX_REPEATS:,}")
     return regex.compile(composed(pattern), cache_pattern=False)

@@ -16,6 +16,7 @@ MAX_ALIASED_VALUES = 1_000_000
 Loader = yaml.CBaseLoader
 
 _CUT_BY_COMMENT = re.compile(r" #[A-Za-z-]*[0-9]")
+_NO_BREAK_SPACE = re.compile(rb"^ *(-|(- )?\w+:)?\xc2\xa0", re.MULTILINE)  # from a web page
 _HINTS = {
     "mapping values are not allowed": "put quotes around text that holds `: `",
     "unknown escape character": "put a pattern or a path in single quotes",
@@ -64,6 +65,9 @@ class YamlReader:
                     raise _at(start, "a second document starts here; keep one a file")
                 self._next()
         except yaml.MarkedYAMLError as error:
+            if odd := _NO_BREAK_SPACE.search(self._source):
+                line = self._source.count(b"\n", 0, odd.start()) + 1
+                raise _not_yaml(line, "a no-break space stands where a space should") from None
             quoted = error.context and "quoted" in error.context
             mark = error.context_mark if quoted else error.problem_mark
             raise _not_yaml(mark.line + 1 if mark else 1, str(error.problem)) from None

@@ -74,7 +74,7 @@ class Registry(Generic[M]):
                     "properties": {"type": {"const": name}},
                     "required": [] if name == self._default else ["type"],
                 },
-                "then": reference_to(self[name], handler),
+                "then": _reference_to(self[name], handler),
             }
             for name in self.installed
         ]
@@ -87,10 +87,13 @@ class Registry(Generic[M]):
         }
 
 
-def reference_to(model: type[Model], handler: Any) -> dict[str, Any]:
+def _reference_to(model: type[Model], handler: Any) -> dict[str, Any]:
     """Adds the model to the definitions of the JSON Schema that is being generated."""
     model.model_rebuild()
-    return dict(handler.generate_json_schema.generate_inner(model.__pydantic_core_schema__))
+    reference = dict(handler.generate_json_schema.generate_inner(model.__pydantic_core_schema__))
+    required = handler.resolve_ref_schema(reference).get("required", [])
+    required[:] = [key for key in required if key != "type"]  # the registry may fill it in
+    return reference
 
 
 def _model(reference: str) -> Any:

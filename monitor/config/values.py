@@ -19,6 +19,7 @@ from pydantic import (
 from pydantic_core import CoreSchema
 
 from monitor.config.model import unknown
+from monitor.records.text import printable
 
 T = TypeVar("T")
 
@@ -94,7 +95,7 @@ def format_duration(seconds: float) -> str:
 
 
 def _name(text: str) -> str:
-    if not text.strip() or len(text) > 200 or not text.isprintable():
+    if not text.strip() or len(text) > 200 or printable(text) != text or "\n" in text:
         raise ValueError("a name is 1 to 200 printable characters on one line")
     return text
 

@@ -129,6 +129,7 @@ async def test_a_schema_that_cannot_be_followed_is_undecided(reference):
         ("contains: ''", "every reply contains that"),
         ("contains: []", "`contains` is empty"),
         ("matches: ''", "matches everything"),
+        ("matches: '(a{100000}){100000}'", "multiply past the limit"),
         ("handoff: maybe", "`handoff` needs true or false"),
         ("max_latency: 2000", "not a duration"),
         ("data: {}", "`data` needs names with values"),

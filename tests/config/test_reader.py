@@ -70,6 +70,7 @@ def test_other_ways_to_save_a_file_give_the_same_values_and_lines(saved):
         ("a: 1\n---\nb: 2", 2, "second document"),
         ('a: 1\nb: "open\nc: 2\n', 2, "not valid YAML"),
         ("a: 1\nb: Köln".encode("latin-1"), 2, "save the file as UTF-8"),
+        ("a: 1\nb:\u00a02\nc: 3", 2, "no-break space"),
         ("# nothing", 1, "empty"),
         ("- a", 1, "top level"),
         ("a: {<<: text}", 1, "`<<` merges"),

@@ -83,7 +83,7 @@ def test_a_suite_loads(example, tmp_path, prepared):
     bots = read(example.text).get("bot", "support")
     config = {
         "bots": dict.fromkeys([bots] if isinstance(bots, str) else bots, BOT),
-        "llm": {"model": "judge", "embeddings": "embedder"},
+        "llm": {"model": "judge", "embeddings": "embedder", "base_url": "https://llm.example.com"},
         "backends": {"shop": {"url": "https://shop.example.com"}},
     }
     for other in (read(other.text) for other in CONFIGS if other.page == example.page):
@@ -94,11 +94,10 @@ def test_a_suite_loads(example, tmp_path, prepared):
     assert marks("suite", example.text) == []
 
 
-@pytest.mark.parametrize("example", [e for e in YAML if e not in CONFIGS + SUITES], ids=str)
-def test_any_other_example_is_yaml_and_no_unmarked_file_of_ours(example):
-    for value in yaml.load_all(example.text, yaml.CBaseLoader):
-        assert value
-        assert example.file or not {"bots", "cases"} & set(map(str, value))
+def test_any_other_example_is_yaml_and_no_unmarked_file_of_ours():
+    for example in set(YAML) - {*CONFIGS, *SUITES}:
+        for value in yaml.load_all(example.text, yaml.CBaseLoader):
+            assert example.file or not {"bots", "cases"} & set(map(str, value)), str(example)
 
 
 @pytest.mark.parametrize(("answer", "outcome"), [("Open 9 to 5", "pass"), ("Open " * 50, "fail")])

@@ -170,6 +170,11 @@ def test_a_faulty_project_has_one_clear_problem(tmp_path, config, suite, cause):
     assert cause in problem
 
 
+def test_a_name_may_hold_any_visible_text(tmp_path):
+    name = "Umzug\u00a0\U0001f469\u200d\U0001f4bb"
+    assert scripts_of(tmp_path, f"name: {name}\n{SUITE}")[0].key.suite == name
+
+
 def test_two_suites_cannot_share_a_name(tmp_path):
     (problem,) = problems_of(write_project(tmp_path, CONFIG, a=SUITE, b="name: a\n" + SUITE))
     assert problem == "suites/b.yaml:1: suites/a.yaml is called `a` too"
