@@ -17,8 +17,7 @@ _PARTIAL, _UTTERANCES = ".pconvo.txt", ".utterances.txt"
 
 
 def is_botium(source: Source) -> bool:
-    name = source.path.name.lower()
-    return name.endswith(("convo.txt", _UTTERANCES)) or bool(_SECTION.search(source.text))
+    return bool(_SECTION.search(source.text))
 
 
 def is_part(path: Path) -> bool:

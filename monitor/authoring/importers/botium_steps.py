@@ -88,7 +88,8 @@ class StepReader:
             else:
                 others.append(line)
         has_attachment = any(name in ("MEDIA", "FORM") for _, name, _ in keywords)
-        if user is None and step.lines and not has_attachment:
+        # Botium passes over a `#me` without any line, but a case has to start with a message.
+        if user is None and not has_attachment and (step.lines or not self._draft.turns):
             user = _EMPTY_MESSAGE
         if user:
             self._buttons = set()

@@ -78,13 +78,20 @@ def _read(source: Source, botium: Botium, speakers: Speakers) -> list[Draft]:
     if is_botium(source):
         return botium.read(source)
     source = source.tidied()
-    is_table = source.path.suffix.lower() in (".csv", ".tsv")
+    name = source.path.name.lower()
+    is_table = name.endswith((".csv", ".tsv"))
     header = find_header(source)
     # In a transcript, "Bot: Give me your name, question, date" is no header.
     if header and (is_table or not has_speaker(source.lines[: header.line], speakers)):
         return read_table(source, header, speakers)
-    if is_table and not has_speaker(source.lines, speakers):
-        raise source.error(1, f"no header names the columns; start with a row like {_HEADERS}")
-    if source.path.suffix.lower() in (".yml", ".yaml"):
+    if name.endswith((".yml", ".yaml")):  # whose `user:` keys look like a transcript
         raise source.error(None, "this YAML has no `test_cases`, as Rasa's end-to-end tests have")
+    if not has_speaker(source.lines, speakers):
+        # It is in no known format. Its name tells which reader can say best what is wrong.
+        if is_table:
+            raise source.error(1, f"no header names the columns; start with a row like {_HEADERS}")
+        if name.endswith((".json", ".jsonl")):
+            return read_json(source, speakers)
+        if name.endswith(".convo.txt"):
+            return botium.read(source)
     return read_transcript(source, speakers)

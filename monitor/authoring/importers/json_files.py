@@ -23,7 +23,7 @@ Located = tuple[int | None, Any]  # JSON Lines have line numbers
 
 
 def is_json(source: Source) -> bool:
-    return bool(_START.match(source.text)) or source.path.suffix.lower() in (".json", ".jsonl")
+    return bool(_START.match(source.text))
 
 
 def read_json(source: Source, speakers: Speakers) -> list[Draft]:

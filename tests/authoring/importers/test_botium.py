@@ -31,6 +31,11 @@ def test_buttons_are_pressed_by_title_and_payloads_are_sent(said):
     assert said(text) == [[{"press": "Go"}, {"press": "Yes"}, "/stop"]]
 
 
+@pytest.mark.parametrize("lines", ["", "\n", "PAUSE 5\n"])
+def test_an_empty_first_section_sends_an_empty_message(said, lines):
+    assert said(f"#me\n{lines}#bot\nWelcome\n") == [["{{ '' }}"]]
+
+
 def test_what_has_no_counterpart_is_listed(listed):
     text = "a\n#bot\nWelcome\n#me\nhi\nPAUSE 5\n#bot\n?Maybe\n#me\nMEDIA a.png\n#bot\nNice\n"
     assert listed(text) == {

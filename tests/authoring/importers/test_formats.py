@@ -55,6 +55,11 @@ def test_an_unreadable_file_is_refused_with_its_cause(refusal, content, message)
     assert refusal(content).startswith(message)
 
 
+@pytest.mark.parametrize("name", ["a.convo.txt", "a.json", "a.csv"])
+def test_the_content_counts_for_more_than_the_name(said, name):
+    assert said("User: hello, you", name) == [["hello, you"]]
+
+
 def test_a_file_past_the_size_limit_is_refused(refusal):
     assert "limit of 8 MiB" in refusal(b"a" * (MAX_BYTES + 1))
 
