@@ -100,6 +100,6 @@ async def _demo(
 
         guiding = asyncio.create_task(guide())
         try:
-            await run_server(Server(daemon), stop)
+            await run_server(Server(daemon, bot.drift), stop)
         finally:
             guiding.cancel()

@@ -27,12 +27,12 @@ def exit_code(plays: list[Play]) -> int:
 
 
 def for_people(plays: list[Play], seconds: float, *, verbose: bool) -> Iterator[str]:
-    shown = set()
-    for play in plays:
-        kind = play.key, play.detail, play.teardown_error  # a repeated failure is shown once
-        if verbose or ((play.detail or play.teardown_error) and kind not in shown):
-            shown.add(kind)
-            yield from (headline(play), *transcript(play, everything=verbose), "")
+    notable = [play for play in plays if verbose or play.detail or play.teardown_error]
+    for first, *alike in _grouped(notable, lambda p: p.id if verbose else _trouble(p)).values():
+        yield from (headline(first), *transcript(first, everything=verbose))
+        if alike:
+            yield f"  and {count(len(alike), 'more play')} like it"
+        yield ""
     yield from _table(plays)
     totals = Counter(play.outcome for play in plays)
     counts = [style(_counted(totals[o], o), fg=COLOURS[o]) for o in Outcome if totals[o]]
@@ -74,6 +74,12 @@ def as_junit(plays: list[Play]) -> bytes:
                 xml.SubElement(case, "system-err").text = one_line(play.teardown_error, 2000)
     document: bytes = xml.tostring(root, encoding="utf-8", xml_declaration=True)
     return document
+
+
+def _trouble(play: Play) -> object:
+    """A failure that recurs is shown once for its case; a bot that is down, once for all."""
+    case = play.key if play.outcome is Outcome.FAIL else play.bot
+    return case, play.detail, play.teardown_error
 
 
 def _counted(number: int, outcome: Outcome) -> str:

@@ -14,6 +14,7 @@ from monitor.daemon.daemon import Daemon
 from monitor.daemon.scheduler import Scheduler
 from monitor.store.errors import StoreError
 from monitor.watch.plan import Plan
+from monitor.web.app import add_site
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,8 @@ class CannotListenError(Exception):
 
 
 class Server:
-    def __init__(self, daemon: Daemon) -> None:
+    def __init__(self, daemon: Daemon, switches: object = None) -> None:
+        """`switches` are the demo bot's, for its page."""
         self.daemon = daemon
         self.app = web.Application()
         self._scheduler = Scheduler(daemon.watch)
@@ -36,6 +38,7 @@ class Server:
         self._store_answered_at = time.monotonic()
         self._process = CollectorRegistry()
         ProcessCollector(registry=self._process)
+        add_site(self.app, daemon.watch, switches=switches)
         self.app.add_routes(
             [
                 web.get("/metrics", self._metrics),

@@ -1,10 +1,16 @@
 """The top-level keys of monitor.yaml that say where the daemon answers, and to whom."""
 
-from pydantic import Field
+import re
+from typing import Annotated, Self
 
-from monitor.config.model import Model
+from pydantic import AfterValidator, Field, model_validator
+
+from monitor.config.model import Model, invalid
 from monitor.config.parsed import Parsed
+from monitor.config.values import OneOrMore
 from monitor.net.access import Url
+
+_MIN_TOKEN_LENGTH = 16
 
 
 class Address(Parsed):
@@ -27,6 +33,25 @@ class Address(Parsed):
         return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
 
 
+def _token(text: str) -> str:
+    is_unset_variable = "${" in text  # which is reported by itself
+    if not (is_unset_variable or re.fullmatch(rf"[!-~]{{{_MIN_TOKEN_LENGTH},}}", text)):
+        raise ValueError(
+            f"a token has at least {_MIN_TOKEN_LENGTH} ASCII characters and no spaces; "
+            "`openssl rand -hex 24` makes one"
+        )
+    return text
+
+
+def _host_name(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]+", text):
+        raise ValueError(f"`{text}` is not a host name; write it without scheme, port or `*`")
+    return text.lower().rstrip(".")
+
+
+Token = Annotated[str, AfterValidator(_token)]
+
+
 class ServingSettings(Model):
     listen: Address = Field(
         Address("127.0.0.1:9753"), description="For the web page, /metrics and the health checks."
@@ -34,6 +59,20 @@ class ServingSettings(Model):
     public_url: Url | None = Field(
         None, description="The base of links in alerts; by default `listen`."
     )
+    viewer_token: Token | None = Field(None, description="Lets its holder read the page and API.")
+    operator_token: Token | None = Field(
+        None, description="Lets its holder also chat, run, silence, pause and accept."
+    )
+    allowed_hosts: OneOrMore[Annotated[str, AfterValidator(_host_name)]] = Field(
+        [], description="Host names under which the page answers, besides that of `public_url`."
+    )
+
+    @model_validator(mode="after")
+    def _keep_roles_apart(self) -> Self:
+        if self.viewer_token and self.viewer_token == self.operator_token:
+            why = "this is also the `operator_token`, so every viewer could act"
+            raise invalid([(("viewer_token",), why)])
+        return self
 
     @property
     def base_url(self) -> str:

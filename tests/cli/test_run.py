@@ -67,6 +67,12 @@ def test_a_failure_shows_the_turn_the_expectation_and_the_transcript(stage):
     assert lines[-1].startswith("2 passed, 2 failed, 2 inconclusive in ")
 
 
+def test_a_bot_that_is_down_is_shown_once(stage):
+    stage.bot = lambda _: web.Response(status=503)
+    output = botcanary("run", "-c", stage.write(SUITE)).stdout
+    assert (output.count("HTTP 503"), output.count("and 1 more play like it")) == (1, 1)
+
+
 def test_json_and_junit_tell_the_same_story_whatever_the_bot_says(stage):
     said = "<b>]]>\x1b[2J\x00"
     stage.bot = lambda seen: {"reply": "hi" if seen.json["message"] == "hi" else said}

@@ -17,8 +17,11 @@ class Served(Process):
         self.wait_until(lambda: answers(f"{self.url}/healthz"))
         return self
 
-    def get(self, path):
-        return httpx.get(self.url + path, trust_env=False, verify=False, timeout=30)
+    def get(self, path, token=None):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return httpx.get(
+            self.url + path, headers=headers, trust_env=False, verify=False, timeout=30
+        )
 
     def values(self, name, **labels):
         return values(self.get("/metrics").text, name, **labels)
