@@ -11,7 +11,6 @@ from pydantic import Field
 from monitor.conditions.base import Condition, Consulted, Finding, Scene
 from monitor.conditions.logic import AllOf, AnyOf, Not
 from monitor.config.model import Model
-from monitor.config.secrets import scrub
 from monitor.config.templates import Template, Variables
 from monitor.config.values import Json, OneOrMore, Text
 from monitor.llm.settings import Role
@@ -58,10 +57,8 @@ class Inquiry(NamedTuple):
 
 
 async def for_llm(template: Template, scene: Scene) -> str:
-    """Filled in and, since a captured value is the bot's text, redacted."""
-    text = scrub(template.text(scene.variables))
-    redact = getattr(scene, "redact", None)
-    return await redact(text) if redact and not template.is_constant else text
+    assert scene.fill
+    return await scene.fill(template)
 
 
 async def through_cache(
@@ -104,8 +101,7 @@ def _favourable(leaf: Condition, scene: Scene) -> bool | None:
         elif any(each is leaf for each in condition.leaves()):
             yield held if condition is leaf else None
 
-    checks = getattr(scene, "checks", ())
-    found = {held for check in checks for held in wanted(check.condition, True)}
+    found = {held for check in scene.checks for held in wanted(check.condition, True)}
     return found.pop() if len(found) == 1 else None
 
 

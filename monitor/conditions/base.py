@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 from monitor.config.model import Model
-from monitor.config.templates import Variables
+from monitor.config.templates import Template, Variables
 from monitor.records.outcomes import PlayError, Reason
 from monitor.records.plays import Exchange, Reply, ToolCall
 
 if TYPE_CHECKING:
+    from monitor.conditions.registry import Check
     from monitor.llm.client import Llm
     from monitor.net.backends import Backend
 
@@ -34,8 +35,10 @@ class Scene:
     earlier: Sequence[Reply] = ()  # replies before this one within a `goal` turn
     # The conversation up to and with this reply, redacted: the only form an LLM may be sent.
     conversation: Callable[[], Awaitable[list[Exchange]]] | None = None
+    fill: Callable[[Template], Awaitable[str]] | None = None  # a template's text, redacted too
     llm: "Llm | None" = None
     backends: Mapping[str, "Backend"] = field(default_factory=dict)
+    checks: Sequence["Check"] = ()  # those being evaluated together
     findings: dict[int, Finding] = field(default_factory=dict)  # of consulted conditions, by id
 
     @property

@@ -22,6 +22,7 @@ async def evaluate(checks: Sequence[Check], scene: Scene, shown: Variables) -> l
         _require_fields(checks, scene)
     consulted = [leaf for check in checks for leaf in check.consulted]
     if consulted:
+        scene.checks = checks
         await _consult(consulted, scene)
     findings = await _find_all(checks, scene)
     return [

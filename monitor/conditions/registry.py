@@ -66,6 +66,8 @@ class Check:
         self.leaves = condition.leaves()
         self.consulted = tuple([leaf for leaf in self.leaves if isinstance(leaf, Consulted)])
         self.is_judged = bool(self.consulted) and any(leaf.llm_role for leaf in self.consulted)
+        if self.is_judged:
+            written = _without_examples(written)
         wording = f"{key}: {_as_written(written)}"
         self.names = JsonTemplate(written).names if "{{" in wording else NO_NAMES
         self._wording = wording
@@ -112,6 +114,13 @@ def _parse(written: Any, info: ValidationInfo) -> Check:
 def _shared_check(key: str, value: str) -> Check:
     """Suites repeat their short conditions many times over."""
     return Check(key, value, CONDITIONS[key].model_validate(value))
+
+
+def _without_examples(written: Any) -> Any:
+    """A judge's examples are no part of what it expects."""
+    if isinstance(written, dict):
+        return {k: _without_examples(item) for k, item in written.items() if k != "examples"}
+    return list(map(_without_examples, written)) if isinstance(written, list) else written
 
 
 def _as_written(value: Any, variables: Variables | None = None) -> str:

@@ -26,6 +26,7 @@ class BackendRequest(RequestParts):
 class Backend:
     def __init__(self, settings: BackendSettings) -> None:
         self._base, _, self._query = settings.url.partition("?")
+        self.settings = settings
         self.client = Client(settings)
 
     async def send(self, written: BackendRequest, variables: Variables) -> Response:

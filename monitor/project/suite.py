@@ -42,7 +42,7 @@ class SuiteFile(Model):
         None,
         gt=0,
         description="When a scheduled run is ended. By default, when every turn of it could "
-        "have timed out.",
+        "have timed out, but not before 5 minutes, nor after both an hour and one interval.",
     )
     severity: Severity = Field(Severity.ERROR, description="Of its incidents.")
     labels: dict[str, str] = Field({}, description="Added to its alerts, for routing.")

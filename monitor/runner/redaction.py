@@ -12,6 +12,7 @@ from monitor.config import secrets
 from monitor.config.model import Model
 from monitor.config.paths import JsonPath
 from monitor.config.patterns import Pattern, composed, patiently
+from monitor.config.templates import Template, Variables
 from monitor.config.values import OneOrMore
 from monitor.net.response import parse_json
 from monitor.records.outcomes import Outcome, PlayError
@@ -77,6 +78,14 @@ async def redact_exchanges(play: Play, rules: Redact) -> list[Exchange]:
         return list(map(_redactor(rules, play).exchange, play.exchanges()))
 
     return await patiently(work, _size(play))
+
+
+async def redact_filled(play: Play, rules: Redact, variables: Variables, template: Template) -> str:
+    """The template's text. A captured value in it is the bot's, and so is redacted."""
+    text = secrets.scrub(template.text(variables))
+    if template.is_constant:
+        return text
+    return await patiently(lambda: _redactor(rules, play).text(text), _size(play))
 
 
 def is_masked(text: str) -> bool:

@@ -11,7 +11,7 @@ from monitor.config.templates import Variables
 from monitor.records.outcomes import Outcome, PlayError
 from monitor.records.plays import Exchange, Play, Reply, TurnResult
 from monitor.records.text import as_json_text
-from monitor.runner.redaction import is_masked, redact_exchanges
+from monitor.runner.redaction import is_masked, redact_exchanges, redact_filled
 from monitor.runner.script import Script
 from monitor.runner.variables import PlayVariables
 
@@ -64,7 +64,8 @@ def recorded_scene(
     play = Play("", *script.key, "", 0, turns=[TurnResult(list(said))])
     assert said[-1].reply
     conversation = partial(redact_exchanges, play, script.redact)
-    return Scene(said[-1].reply, variables, earlier, conversation, llm.uncached())
+    fill = partial(redact_filled, play, script.redact, variables)
+    return Scene(said[-1].reply, variables, earlier, conversation, fill, llm.uncached())
 
 
 async def _judge(checks: Sequence[Check], scene: Scene) -> list[bool | None]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from monitor.bots.base import BotSettings, Conversation
 from monitor.config.secrets import scrub
-from monitor.config.templates import Variables
+from monitor.config.templates import Variables, names_in
 from monitor.net.backends import Backend, BackendSettings
 from monitor.net.client import Client
 from monitor.records.outcomes import Outcome, PlayError, Reason
@@ -64,6 +64,8 @@ class Runner:
 
         Those that have not ended after `deadline` seconds are inconclusive.
         """
+        if self.llm and any(script.needs_llm for script in scripts):
+            await self.llm.prepare()  # or its import would count towards the first replies' time
         begun: dict[int, Play] = {}
         plays: dict[int, Play] = {}
         waiting: dict[str, list[int]] = {}
@@ -118,14 +120,12 @@ class Runner:
     async def _play_prepared(
         self, script: Script, play: Play, variables: PlayVariables, replaying: Play | None
     ) -> None:
-        values = {"at": play.started_at, "captured": variables.captured}
+        created_at = play.started_at
         play.session_id = variables.given["session_id"]
         play.started_at = time.time()  # the wait for a slot is over
         started = time.monotonic()
         if script.case.teardown:
-            variables.on_capture = partial(
-                self._coordination.owe_teardown, play.id, play.key, values
-            )
+            variables.on_capture = partial(self._owe_teardown, script, play, created_at, variables)
             await variables.on_capture()
         try:
             with _recording_faults(play):
@@ -135,6 +135,16 @@ class Runner:
             play.duration = time.monotonic() - started
             if script.case.teardown:
                 await self._settle(script, play, variables)
+
+    async def _owe_teardown(
+        self, script: Script, play: Play, created_at: float, variables: PlayVariables
+    ) -> None:
+        """These values are stored unmasked, so they are only those that the teardown needs."""
+        steps = script.case.teardown
+        used = names_in([*steps, *(self._backends[step.backend].settings for step in steps)])
+        captured = {name: value for name, value in variables.captured.items() if name in used}
+        values = {"at": created_at, "captured": captured}
+        await self._coordination.owe_teardown(play.id, play.key, values)
 
     async def _converse(
         self, script: Script, play: Play, variables: PlayVariables, replaying: Play | None

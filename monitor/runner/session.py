@@ -14,7 +14,7 @@ from monitor.config.templates import Template
 from monitor.records.outcomes import PlayError, Reason
 from monitor.records.plays import Exchange, Play, Reply, TurnResult, Verdict
 from monitor.runner.cases import Turn, User
-from monitor.runner.redaction import is_masked, redact_exchanges
+from monitor.runner.redaction import is_masked, redact_exchanges, redact_filled
 from monitor.runner.script import Script
 from monitor.runner.variables import PlayVariables
 
@@ -112,9 +112,9 @@ class Session:
         assert self._llm and instruction  # the loader has seen to both
         text = await next_message(
             self._llm,
-            instruction=instruction.text(variables),
+            instruction=await self._for_llm(instruction),
             is_goal=user.goal is not None,
-            persona=persona.text(variables) if persona else None,
+            persona=await self._for_llm(persona) if persona else None,
             conversation=await self._redacted(),
         )
         return Message(text)
@@ -141,13 +141,17 @@ class Session:
         return [name for name in missing if name in uncaptured]
 
     def _scene(self, reply: Reply, earlier: Sequence[Reply] = ()) -> Scene:
-        return Scene(reply, self._variables.all, earlier, self._redacted, self._llm, self._backends)
+        for_llm = self._redacted, self._for_llm, self._llm
+        return Scene(reply, self._variables.all, earlier, *for_llm, self._backends)
 
     async def _evaluate(self, checks: Sequence[Check], scene: Scene) -> list[Verdict]:
         return await evaluate(checks, scene, self._variables.given)
 
     async def _redacted(self) -> list[Exchange]:
         return await redact_exchanges(self._play, self._script.redact)
+
+    async def _for_llm(self, template: Template) -> str:
+        return await redact_filled(self._play, self._script.redact, self._variables.all, template)
 
 
 def _not_captured(name: str, turn: Turn) -> Verdict:

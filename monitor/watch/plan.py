@@ -8,6 +8,7 @@ from monitor.project.project import Project
 from monitor.project.suite import Suite
 from monitor.records.runs import SuiteKey
 from monitor.records.text import count
+from monitor.runner.llm_cost import most_llm_calls
 from monitor.runner.script import Script
 from monitor.watch.timetable import Timetable, timetable
 
@@ -65,13 +66,15 @@ class Plan:
             cache_lifetime=bot.cache_lifetime or 0.0,
         )
         rounds = math.ceil(len(cases) / bot.concurrency)
-        slowest = rounds * max(map(_most_messages, suite.scripts)) * bot.timeout
+        slowest = rounds * max(self._slowest(script, bot.timeout) for script in suite.scripts)
         deadline = min(
             max(slowest, _SHORTEST_DEADLINE), max(times.mean_interval, _LONGEST_DEADLINE)
         )
         scripts = {script.key.case: script for script in suite.scripts}
         return PlannedSuite(suite, scripts, watched, times, file.deadline or deadline)
 
-
-def _most_messages(script: Script) -> int:
-    return sum(turn.user.max_turns if turn.user.goal else 1 for turn in script.case.turns)
+    def _slowest(self, script: Script, timeout: float) -> float:
+        """Seconds, if every message and every LLM call takes all the time that it may."""
+        messages = sum(turn.user.max_turns if turn.user.goal else 1 for turn in script.case.turns)
+        llm = self.settings.llm
+        return messages * timeout + (most_llm_calls(script) * llm.timeout if llm else 0)

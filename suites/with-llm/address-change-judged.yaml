@@ -2,7 +2,7 @@
 # monitor.yaml; without one, the demo leaves it out.
 name: address-change-judged
 bot: support
-schedule: 1m                  # slower than the others, since LLM calls cost money
+schedule: 5m                  # slower than the others, since LLM calls cost money
 tags: [address, llm]
 
 # In a goal turn, these hold for each of its exchanges.

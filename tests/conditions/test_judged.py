@@ -176,3 +176,18 @@ def test_what_a_condition_needs_is_checked_at_the_start(tmp_path, condition, llm
     suite = f"name: s\ncases: [{{name: c, {checking(condition)}}}]"
     [found] = problems_of(write_project(tmp_path, http_bot("http://127.0.0.1:1") + llm, s=suite))
     assert problem in found
+
+
+async def test_a_captured_value_reaches_no_llm_if_it_is_redacted(stage):
+    stage.answer = lambda message: "Your card is 4111-2222."
+    first = r"{user: hi, capture: {card: {matches: '\d{4}-\d{4}'}}}"
+    second = "{user: {generate: 'Ask about {{ card }}'}, conditions: {judge: 'Knows {{ card }}'}}"
+    play = await stage.play(f"turns: [{first}, {second}]", suite=r"redact: ['\d{4}-\d{4}']")
+    assert play.outcome is Outcome.PASS
+    assert len(stage.llm.requests) == 2
+    assert "4111" not in str([seen.json for seen in stage.llm.requests])
+
+
+async def test_examples_are_no_part_of_what_was_expected(stage):
+    play = await stage.play(checking("not: {judge: {criterion: rude, examples: {pass: [Oi]}}}"))
+    assert play.turns[0].verdicts[0].expected == "not: {judge: {criterion: rude}}"

@@ -9,7 +9,7 @@ from tests.support.processes import eventually
 from tests.support.stage import one_case, staged
 
 CLAIM = """
-    turns: [{user: claim, capture: {id: $.id}, conditions: {contains: filed}}],
+    turns: [{user: claim, capture: {id: $.id, said: $.reply}, conditions: {contains: filed}}],
     teardown: [{backend: shop, method: DELETE, path: '/claims/{{ id }}'},
                {backend: shop, path: /end}]
 """
