@@ -49,11 +49,14 @@ class A2aSettings(BotSettings):
 class _Answer:
     """A message, or a task with the updates to it."""
 
-    def __init__(self) -> None:
+    def __init__(self, stale: Any = None) -> None:
+        self.status: Any = None
+        self._stale = stale  # the status in which the task waited for our message
         self.task_id: str | None = None
         self.context_id: str | None = None
         self.state: str | None = None
         self.message: list[Any] | None = None  # its parts
+        self.progress: list[Any] | None = None  # what was last said while working
         self.artifacts: dict[str, list[Any]] = {}
 
     def add(self, result: Any) -> None:
@@ -70,10 +73,15 @@ class _Answer:
             parts = self.artifacts.setdefault(artifact["artifactId"], [])
             parts[len(parts) if body.get("append") else 0 :] = artifact["parts"]
             return
-        status = body["status"]
+        status = self.status = body["status"]
+        if status == self._stale and "timestamp" in status:  # it has yet to take our message up
+            status = {"state": "working"}
         self.state = status["state"].removeprefix("TASK_STATE_").lower().replace("_", "-")
-        # What is said while working is a progress note, unless nothing else follows.
-        self.message = (status.get("message") or {}).get("parts") or self.message
+        said = (status.get("message") or {}).get("parts")
+        if self.is_busy:
+            self.progress = said or self.progress
+        else:
+            self.message = said or self.message
         self.artifacts |= {each["artifactId"]: each["parts"] for each in body.get("artifacts", ())}
 
     @property
@@ -87,7 +95,8 @@ class A2aConversation(Conversation[A2aSettings]):
         self._last = _Answer()
 
     async def send(self, message: Message) -> Reply:
-        answer, reply = _Answer(), Reply()
+        answer = _Answer(self._last.status if self._last.state in _WAITING else None)
+        reply = Reply()
         if self.settings.stream:
             await self._stream(self._params(message), answer, reply)
         else:
@@ -98,7 +107,7 @@ class A2aConversation(Conversation[A2aSettings]):
         # A task that goes on lists its earlier turns' artifacts again.
         earlier = self._last.artifacts if self._last.task_id == answer.task_id else {}
         groups = [parts for name, parts in answer.artifacts.items() if earlier.get(name) != parts]
-        groups.append(answer.message or [])
+        groups.append(answer.message or (None if groups else answer.progress) or [])
         with expecting("A2A", groups):
             texts = ["".join(part.get("text", "") for part in parts) for parts in groups]
             data = [part["data"] for parts in groups for part in parts if "data" in part]
@@ -134,6 +143,7 @@ class A2aConversation(Conversation[A2aSettings]):
         request = Request.json("POST", self.settings.url, body)
         request.headers["a2a-version"] = self.settings.version
         request.is_poll = method == "GetTask"
+        request.is_streamed = method == "SendStreamingMessage"
         return request
 
     async def _call(self, method: str, params: dict[str, Any], answer: _Answer) -> None:
@@ -161,7 +171,7 @@ class A2aConversation(Conversation[A2aSettings]):
                         if is_stale and answer.task_id == self._last.task_id:
                             answer.state, answer.message = "working", None
                             continue
-                if answer.message or answer.artifacts:
+                if answer.message or answer.progress or answer.artifacts:
                     reply.first_token = reply.first_token or self.elapsed()
                 if not answer.is_busy:
                     return None

@@ -135,6 +135,7 @@ class AgUiConversation(Conversation[AgUiSettings]):
             "forwardedProps": self.settings.forwarded_props.fill(self.variables),
         }
         request = Request.json("POST", self.settings.url, body, accept="text/event-stream")
+        request.is_streamed = True
         sent = orjson.loads(request.body)  # a copy, as earlier replies hold the state too
         run = _Run(sent["messages"], sent["state"], self.settings.max_reply_size)
         finish = await self._follow(request, run, reply)

@@ -78,9 +78,6 @@ T = TypeVar("T")
 class Conversation(ABC, Generic[S]):
     """One play's session with a bot. A protocol implements `send`, and maybe `open` and `close`."""
 
-    # Added to the timeout where only a silence tells that the reply is complete.
-    closing_silence = 0.0
-
     def __init__(self, settings: S, client: Client, variables: Variables) -> None:
         self.settings = settings
         self.variables = variables
@@ -131,6 +128,12 @@ class Conversation(ABC, Generic[S]):
             said.append({"role": "assistant", "content": exchange.reply.text})
         return [*said, {"role": "user", "content": message.text}]
 
+    def allow_for_silence(self, seconds: float) -> None:
+        """Once the bot has answered, where only a silence can tell that it has finished."""
+        deadline = self.channel.deadline
+        assert deadline
+        deadline.reschedule((deadline.when() or 0) + seconds)
+
     @staticmethod
     @contextmanager
     def during(step: str) -> Iterator[None]:
@@ -143,8 +146,7 @@ class Conversation(ABC, Generic[S]):
     async def _within_timeout(self, work: Callable[[], Awaitable[T]]) -> T:
         self._started = self.channel.now()
         try:
-            limit = self.settings.timeout + self.closing_silence
-            async with asyncio.timeout(limit) as self.channel.deadline:
+            async with asyncio.timeout(self.settings.timeout) as self.channel.deadline:
                 return await work()
         except TimeoutError:
             raise timed_out(self.settings.timeout) from None

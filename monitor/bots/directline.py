@@ -56,7 +56,6 @@ class DirectLineSettings(BotSettings):
 class DirectLineConversation(Conversation[DirectLineSettings]):
     def __init__(self, settings: DirectLineSettings, client: Client, variables: Variables) -> None:
         super().__init__(settings, client, variables)
-        self.closing_silence = settings.quiet + settings.poll
         self._user = f"dl_{self.session_id}"
         self._token = settings.secret
         self._watermark: str | None = None
@@ -123,6 +122,8 @@ class DirectLineConversation(Conversation[DirectLineSettings]):
             with expecting("Direct Line", news):
                 # A welcome answers another activity than ours, so the reply is still to come.
                 answers = [a for a in news if _says(a) and a.get("replyToId") in (None, ours)]
+            if answers and not reply.latency:
+                self.allow_for_silence(settings.quiet + settings.poll)
             if answers or (reply.latency and any(map(_says, news))):
                 reply.latency = self.elapsed()
             last_heard = self.elapsed() if news else last_heard

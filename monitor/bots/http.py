@@ -41,6 +41,7 @@ class HttpConversation(MappedConversation[HttpSettings]):
         if message.button and settings.press:
             settings = settings.model_copy(update={"body": settings.press, "form": None})
         request = settings.request(settings.url.fill(values), values)
+        request.is_streamed = settings.stream is not None
         if settings.stream and settings.stream.format == "sse":
             request.headers["accept"] = "text/event-stream, application/json;q=0.5"
         async with self.channel.stream(request) as response:

@@ -103,9 +103,7 @@ class OpenAiConversation(Conversation[OpenAiSettings]):
             reply.first_token = reply.first_token or self.elapsed()
 
         request = self.settings.request(self._api.path, orjson.dumps(self._body(items)))
-        if self.settings.stream:
-            # llama.cpp hangs up after a stream unannounced, and the next request would be lost.
-            request.headers["connection"] = "close"
+        request.is_streamed = self.settings.stream
         async with self.channel.stream(request) as response:
             reply.trace_id = response.headers.get("x-request-id")
             if self.settings.stream:

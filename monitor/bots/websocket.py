@@ -48,7 +48,6 @@ class WebSocketSettings(MappedSettings):
 class WebSocketConversation(MappedConversation[WebSocketSettings]):
     def __init__(self, settings: WebSocketSettings, client: Client, variables: Variables) -> None:
         super().__init__(settings, client, variables)
-        self.closing_silence = 0 if settings.until else settings.quiet
         self._socket = WebSocket(self.channel, settings.protocols)
 
     async def open(self) -> Reply | None:
@@ -79,6 +78,8 @@ class WebSocketConversation(MappedConversation[WebSocketSettings]):
                 async for event in decoded(self._socket.events()):
                     self.take(settings.keep, event)
                     says_something = gathering.add(event, self.elapsed)
+                    if says_something and not (latency or settings.until):
+                        self.allow_for_silence(settings.quiet)
                     if says_something or gathering.is_complete:
                         latency = self.elapsed()
                     if gathering.is_complete:

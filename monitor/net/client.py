@@ -12,13 +12,14 @@ from urllib.request import getproxies_environment, proxy_bypass
 
 import aiohttp
 import httpx
+import yarl
 from httpx_aiohttp import AiohttpTransport
 
 from monitor.config import secrets
 from monitor.config.templates import Variables
 from monitor.config.values import format_duration
 from monitor.net.access import Access
-from monitor.net.failures import NETWORK_ERRORS, connection_error
+from monitor.net.failures import NETWORK_ERRORS, connection_error, is_hang_up
 from monitor.net.pacing import Pace
 from monitor.net.request import Request, basic_auth, fill_headers
 from monitor.net.response import Response
@@ -46,8 +47,9 @@ class Client:
         self.access = access
         self.pace = Pace(access.rate_limit)
         self.tokens: Tokens | None = None
-        self._session: aiohttp.ClientSession | None = None
-        self._transports: dict[tuple[str, str], AiohttpTransport] = {}
+        self.reuses_connections = True
+        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        self._transports: dict[tuple[str, str, bool], AiohttpTransport] = {}
         if access.obtains_tokens:
             from monitor.net import tokens
 
@@ -58,37 +60,40 @@ class Client:
         return Channel(self, variables or {}, headers)
 
     async def aclose(self) -> None:
-        if self._session:
-            await self._session.close()
+        for session in self._sessions.values():
+            await session.close()
 
-    def transport(self, url: httpx.URL) -> AiohttpTransport:
-        key = url.scheme, url.host
+    def transport(self, url: httpx.URL, *, is_streamed: bool) -> AiohttpTransport:
+        # llama.cpp hangs up after a stream unannounced, and the next request would be lost.
+        reuse = self.reuses_connections and not is_streamed
+        key = url.scheme, url.host, reuse
         if key not in self._transports:
             proxy = self.proxy(url)
             self._transports[key] = AiohttpTransport(
                 verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),  # unused: the session has its own
                 proxy=httpx.Proxy(proxy) if proxy else None,
-                client=self.session(),
+                client=self.session(reuse=reuse),
             )
         return self._transports[key]
 
     def proxy(self, url: httpx.URL) -> str | None:
         return self.access.proxy or _proxy_from_environment(url)
 
-    def session(self) -> aiohttp.ClientSession:
-        if self._session is None:
-            self._session = aiohttp.ClientSession(
+    def session(self, *, reuse: bool) -> aiohttp.ClientSession:
+        if reuse not in self._sessions:
+            self._sessions[reuse] = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(
                     limit=0,  # waiting for a connection would count as the bot's latency
-                    keepalive_timeout=_KEEP_ALIVE_SECONDS,
+                    keepalive_timeout=_KEEP_ALIVE_SECONDS if reuse else None,
+                    force_close=not reuse,
                     ssl=self.access.tls.context if self.access.tls else True,
                 ),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 max_field_size=_MAX_HEADER_BYTES,
             )
             # Or aiohttp sends a GET, PUT or DELETE again when the server drops the connection.
-            self._session._retry_connection = False
-        return self._session
+            self._sessions[reuse]._retry_connection = False
+        return self._sessions[reuse]
 
     async def _ask_for_token(self) -> Response:
         """Through a client of its own, as our headers are not for the token's issuer."""
@@ -110,7 +115,7 @@ class Channel:
         self.waits_out_429 = False
         self.deadline: asyncio.Timeout | None = None  # one for several requests, such as a turn's
         self._headers = {"user-agent": "botcanary", "accept": "*/*", **headers}
-        self._cookies: httpx.Cookies | None = None
+        self._cookies: aiohttp.CookieJar | None = None
         self._our_seconds = 0.0
 
     def now(self) -> float:
@@ -150,16 +155,15 @@ class Channel:
         self, request: Request, *, check: bool = True, via: httpx.AsyncBaseTransport | None = None
     ) -> AsyncIterator[Response]:
         """The response with its body unread. The time limit covers the whole block."""
-        access = self.client.access
+        client, access = self.client, self.client.access
         prepared = self._prepare(request)
         try:
             async with asyncio.timeout(None if self.deadline else access.timeout) as limit:
-                transport = via or self.client.transport(prepared.url)
+                transport = via or client.transport(prepared.url, is_streamed=request.is_streamed)
                 raw = await self._send(prepared, transport, self.deadline or limit, request.is_poll)
                 try:
-                    if "set-cookie" in raw.headers:
-                        self._cookies = self._cookies or httpx.Cookies()
-                        self._cookies.extract_cookies(raw)
+                    if cookies := raw.headers.get_list("set-cookie"):
+                        self._keep_cookies(cookies, prepared.url)
                     response = Response(raw, access.max_reply_size)
                     if check and not 200 <= response.status < 300:
                         await response.read()
@@ -172,6 +176,9 @@ class Channel:
         except zlib.error:
             raise PlayError(Reason.REPLY_SHAPE, "the response cannot be decompressed") from None
         except NETWORK_ERRORS as error:
+            if is_hang_up(error):
+                # Maybe the bot crashed, maybe the connection was stale. The next one will tell.
+                client.reuses_connections = False
             raise connection_error(prepared.url, error) from None
 
     async def _send(
@@ -218,20 +225,19 @@ class Channel:
         if url.userinfo:
             headers.setdefault("authorization", basic_auth(url.username, url.password))
             url = url.copy_with(userinfo=b"")
-        # The jar would add nothing to a request that has the header already.
-        fixed_cookies = headers.pop("cookie", None)
-        prepared = httpx.Request(
-            request.method,
-            url,
-            headers=httpx.Headers(headers, encoding="utf-8"),
-            content=request.body,
-            cookies=self._cookies,
+        if self._cookies and (kept := self._cookies.filter_cookies(yarl.URL(str(url)))):
+            fixed = [pair.strip() for pair in headers.get("cookie", "").split(";")]
+            pairs = [pair for pair in fixed if pair and pair.partition("=")[0] not in kept]
+            pairs += [f"{name}={cookie.coded_value}" for name, cookie in kept.items()]
+            headers["cookie"] = "; ".join(pairs)
+        return httpx.Request(
+            request.method, url, headers=httpx.Headers(headers, "utf-8"), content=request.body
         )
-        if fixed_cookies:
-            pairs = f"{fixed_cookies};{prepared.headers.get('cookie', '')}".split(";")
-            by_name = {pair.partition("=")[0].strip(): pair.strip() for pair in pairs if pair}
-            prepared.headers["cookie"] = "; ".join(by_name.values())
-        return prepared
+
+    def _keep_cookies(self, cookies: list[str], url: httpx.URL) -> None:
+        if self._cookies is None:
+            self._cookies = aiohttp.CookieJar(unsafe=True, quote_cookie=False)  # IP addresses too
+        self._cookies.update_cookies_from_headers(cookies, yarl.URL(str(url)))
 
 
 def timed_out(seconds: float) -> PlayError:

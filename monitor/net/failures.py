@@ -16,8 +16,7 @@ NETWORK_ERRORS = (
 
 def connection_error(url: httpx.URL, error: Exception) -> PlayError:
     """Names the host alone: the libraries' own messages hold the full URL, and its secrets."""
-    cause = error.__cause__ if isinstance(error, httpx.TransportError) else error
-    host = url.netloc.decode()
+    cause, host = _cause(error), url.netloc.decode()
     if isinstance(cause, aiohttp.ClientConnectorCertificateError):
         detail = f"the certificate of {host} is not trusted: {cause.certificate_error}"
     elif isinstance(cause, aiohttp.ClientConnectorDNSError):
@@ -31,8 +30,19 @@ def connection_error(url: httpx.URL, error: Exception) -> PlayError:
         detail = f"the proxy refused to connect to {host}: HTTP {cause.status}"
     elif isinstance(cause, aiohttp.ClientPayloadError):
         return PlayError(Reason.BROKEN_STREAM, f"{host} cut its response short")
-    elif isinstance(cause, aiohttp.ClientConnectionError | OSError):
+    elif is_hang_up(error):
         detail = f"{host} closed the connection without a complete answer"
     else:
         detail = f"the answer of {host} is not valid HTTP"
     return PlayError(Reason.CONNECTION, detail)
+
+
+def is_hang_up(error: Exception) -> bool:
+    """Whether a connection that had been made was closed."""
+    cause = _cause(error)
+    was_made = not isinstance(cause, aiohttp.ClientConnectorError)
+    return was_made and isinstance(cause, aiohttp.ClientConnectionError | OSError)
+
+
+def _cause(error: Exception) -> BaseException | None:
+    return error.__cause__ if isinstance(error, httpx.TransportError) else error

@@ -29,6 +29,7 @@ class Request:
     # The headers under Access win over `headers`; these win over both.
     written_headers: dict[str, Template] = field(default_factory=dict)
     is_poll: bool = False  # it asks for a reply that is under way, so `rate_limit` lets it pass
+    is_streamed: bool = False  # its response comes in pieces
 
     @classmethod
     def json(cls, method: str, url: str, body: Any, **headers: str) -> "Request":

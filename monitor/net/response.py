@@ -1,6 +1,7 @@
 """Reading a response within the limits on its size and nesting."""
 
 import asyncio
+import re
 import zlib
 from collections.abc import AsyncIterator
 from typing import Any
@@ -13,6 +14,8 @@ from monitor.records.outcomes import PlayError, Reason
 MAX_JSON_DEPTH = 100
 _MAX_QUOTE = 64 * 1024
 _INFLATE_STEP = 64 * 1024
+# An escaped backslash and a whole pair come first, so that only a lone half is left for the group.
+_SURROGATE = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))", re.IGNORECASE)
 
 
 class Response:
@@ -77,7 +80,7 @@ def too_large(limit: int) -> PlayError:
 
 def parse_json(text: str | bytes) -> Any:
     try:
-        value = orjson.loads(text)
+        value = _loads(text)
     except orjson.JSONDecodeError as error:
         said = text if isinstance(text, str) else text.decode(errors="replace")
         detail = f"the response is not JSON: {error.msg}" if text else "the response is empty"
@@ -85,6 +88,16 @@ def parse_json(text: str | bytes) -> Any:
     if len(text) > 2 * MAX_JSON_DEPTH:
         _check_depth(value)
     return value
+
+
+def _loads(text: str | bytes) -> Any:
+    """A bot that cuts an emoji in half leaves a lone surrogate, which orjson refuses."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        if "surrogate" not in error.msg:
+            raise
+        return orjson.loads(_SURROGATE.sub(lambda x: "\ufffd" if x[1] else x[0], error.doc))
 
 
 def _check_depth(value: Any) -> None:

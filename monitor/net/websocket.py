@@ -77,7 +77,7 @@ class WebSocket(httpx.AsyncBaseTransport):
             return answers[0]
 
         session = aiohttp.ClientSession(
-            connector=client.session().connector,
+            connector=client.session(reuse=True).connector,
             connector_owner=False,
             cookie_jar=aiohttp.DummyCookieJar(),
             middlewares=[never_redirect],
