@@ -2,6 +2,7 @@
 
 Both play the same three-turn conversations, with three checks a turn and 50 at once, against a
 bot on loopback. Figures are medians for the whole process, start-up and reading included.
+With --peers, promptfoo, botium-core and DeepEval are installed and play them too.
 """
 
 import argparse
@@ -17,6 +18,8 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 from urllib.request import ProxyHandler, build_opener
+
+from tests.benchmarks import peers
 
 HERE = Path(__file__).parent
 BOTCANARY = Path(sys.executable).with_name("botcanary")
@@ -126,7 +129,7 @@ def medians(samples):
     return Measured(*map(median, zip(*samples, strict=True)))
 
 
-def report(folder, url, repeats):
+def report(folder, url, repeats, others):
     commands = {
         "floor": [
             sys.executable,
@@ -136,6 +139,7 @@ def report(folder, url, repeats):
             str(AT_ONCE),
         ],
         "botcanary": [BOTCANARY, "run"],
+        **others,
     }
     write_workload(folder, url, 1)
     for command in commands.values():
@@ -144,7 +148,7 @@ def report(folder, url, repeats):
     print("|---" * 8 + "|")
     for count, delay in WORKLOADS:
         write_workload(folder, url, count)
-        # In turns, so that a busy spell of the machine falls on both.
+        # In turns, so that a busy spell of the machine falls on all.
         rounds = [
             [play(command, folder, url, count, delay) for command in commands.values()]
             for _ in range(repeats)
@@ -156,7 +160,7 @@ def report(folder, url, repeats):
                 f"| {count:,} at {delay * 1000:.0f} ms | {name} "
                 f"| {got.wall:.2f} | {got.wall / floor.wall:.2f} "
                 f"| {got.cpu:.2f} | {got.cpu / floor.cpu:.2f} "
-                f"| {got.mebibytes:.0f} | {got.p95_ms:.0f} |",
+                f"| {got.mebibytes:.0f} | {round(got.p95_ms) or '-'} |",
                 flush=True,
             )
     shown = medians(measure([BOTCANARY, "--help"], folder) for _ in range(repeats))
@@ -166,14 +170,19 @@ def report(folder, url, repeats):
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=5)
-    repeats = parser.parse_args(arguments).repeats
+    parser.add_argument("--peers", action="store_true")
+    options = parser.parse_args(arguments)
+    if options.peers:
+        peers.install()
     command = [sys.executable, HERE / "conversations_bot.py"]
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(command, stdout=subprocess.PIPE) as bot,
     ):
         try:
-            report(Path(folder), f"http://127.0.0.1:{int(bot.stdout.readline())}", repeats)
+            url = f"http://127.0.0.1:{int(bot.stdout.readline())}"
+            others = peers.commands(url, AT_ONCE) if options.peers else {}
+            report(Path(folder), url, options.repeats, others)
         finally:
             bot.terminate()
 
