@@ -18,7 +18,7 @@ from monitor.runner.cases import BUILT_IN_VARIABLES, Vars
 
 def open_project(path: Path) -> Project:
     """Without its suites if they are faulty, or there is none yet. Raises ConfigError."""
-    loader = Loader(path)
+    loader = Loader(path, sends_alerts=False)
     settings = loader.settings()
     try:
         return loader.project()

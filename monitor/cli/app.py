@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from monitor.cli.memory import kept_to_the_end
 from monitor.daemon import logs
 
 # name: ("module:function" under monitor.cli, what --help says)
@@ -54,8 +55,9 @@ class _LazyCommands(TyperGroup):
         if args[0] in COMMANDS:
             module, _, function = COMMANDS[args[0]][0].partition(":")
             single = typer.Typer(**_PLAIN)
-            single.command(args[0])(getattr(import_module(f"monitor.cli.{module}"), function))
-            self.commands[args[0]] = typer.main.get_command(single)
+            with kept_to_the_end():
+                single.command(args[0])(getattr(import_module(f"monitor.cli.{module}"), function))
+                self.commands[args[0]] = typer.main.get_command(single)
         return super().resolve_command(ctx, args)
 
 
@@ -77,7 +79,7 @@ def main() -> None:
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     # pydantic would search every installed package for plug-ins, and show them our secrets.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
-    # What is imported and loaded stays to the end, so looking for garbage in it is time lost.
+    # Plays make many objects and few cycles, and at the exit no garbage is worth looking for.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, TextIOWrapper):  # a bot may say what the terminal cannot encode

@@ -70,7 +70,7 @@ def check_judge(
     and 3 if some verdicts could not be had.
     """
     with common.reporting_bad_input():
-        project = load_project(config, files or ())
+        project = load_project(config, files or (), sends_alerts=False)
         scripts = select(project.scripts, suites=suite or (), cases=case or ())
         trials = list(_trials(scripts, repeat))
     if not trials or not project.settings.llm:

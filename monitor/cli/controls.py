@@ -58,7 +58,7 @@ def resume(
     """End pauses early: all of them, or those that the options or the ids name."""
     kind = ControlKind.SILENCE if silences else ControlKind.PAUSE
     with common.reporting_bad_input():
-        settings = load_settings(config)
+        settings = load_settings(config, sends_alerts=False)
     with opened_store(settings) as store, store.writing() as db:
         ended = actions.resume(db, kind, _scope(bot, suite, case), ids or (), act(reason))
     for control in ended:
@@ -113,7 +113,7 @@ def _hold(config: Path, kind: ControlKind, scope: Scope, duration: str, reason: 
     except ValueError as error:
         common.stop(f"--for: {error}")
     with common.reporting_bad_input():
-        settings = load_settings(config)
+        settings = load_settings(config, sends_alerts=False)
     with opened_store(settings, create=True) as store, store.writing() as db:
         control = actions.hold(db, kind, scope, seconds, act(reason))
     typer.echo(f"{kind} of {scope} until {when(control.until, control.at)}")

@@ -8,6 +8,7 @@ import orjson
 from typer import style
 
 from monitor.cli.common import EXIT_FAILED, EXIT_INCONCLUSIVE
+from monitor.cli.tables import table
 from monitor.cli.transcript import COLOURS, headline, transcript, unstyle
 from monitor.config.values import format_duration
 from monitor.records.outcomes import Outcome, pass_ratio
@@ -95,10 +96,7 @@ def _table(plays: list[Play]) -> Iterator[str]:
         for case, of_case in _grouped(of_suite, lambda play: play.case).items():
             if any(play.outcome is not Outcome.PASS for play in of_case):
                 rows.append([f"  {case}", *_cells(of_case, bots)])
-    widths = [max(len(unstyle(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    for row in rows[len(bots) == 1 :]:
-        padded = (c + " " * (w - len(unstyle(c))) for c, w in zip(row, widths, strict=True))
-        yield "   ".join(padded).rstrip()
+    return table(rows if len(bots) > 1 else rows[1:])
 
 
 def _cells(plays: list[Play], bots: list[str]) -> Iterator[str]:

@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 
 from monitor.cli import common, results
+from monitor.cli.memory import kept_to_the_end
 from monitor.project.loader import load_project
 from monitor.project.project import Project
 from monitor.project.selection import select
@@ -47,8 +48,8 @@ def run(
         if report.suffix.lower() in (".yaml", ".yml"):
             common.stop(f"{report}: a report would overwrite it; is the report's name missing?")
         _write(report, b"")  # before any traffic; nor can an old report pass for this run's
-    with common.reporting_bad_input():
-        project = load_project(config, files or ())
+    with common.reporting_bad_input(), kept_to_the_end():
+        project = load_project(config, files or (), sends_alerts=False)
         scripts = select(
             project.scripts, bots=bot or (), suites=suite or (), cases=case or (), tags=tag or ()
         )

@@ -34,7 +34,7 @@ def show(
 ) -> None:
     """Show a stored conversation, or an incident with its first bad conversation."""
     with common.reporting_bad_input():
-        settings = load_settings(config)
+        settings = load_settings(config, sends_alerts=False)
     with opened_store(settings) as store, store.reading() as db:
         incident, play = find(db, wanted)
     if json:
@@ -58,7 +58,7 @@ def replay(
     It stores nothing, and exits like `run`.
     """
     with common.reporting_bad_input():
-        project = load_project(config)
+        project = load_project(config, sends_alerts=False)
     with opened_store(project.settings) as store, store.reading() as db:
         _, earlier = find(db, wanted)
     if earlier is None:

@@ -29,7 +29,7 @@ def status(
 ) -> None:
     """Show open incidents, each suite's latest run, flaky cases, silences and recent changes."""
     with common.reporting_bad_input():
-        settings = load_settings(config)
+        settings = load_settings(config, sends_alerts=False)
     now = time.time()
     with opened_store(settings) as store, store.reading() as db:
         state = overview(db, settings, now)

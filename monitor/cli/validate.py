@@ -6,6 +6,7 @@ import typer
 
 from monitor.alerts.message import Kind, Message
 from monitor.cli import common
+from monitor.cli.memory import kept_to_the_end
 from monitor.cli.tables import table
 from monitor.config.values import format_duration
 from monitor.detection.estimates import estimate
@@ -20,7 +21,7 @@ _DAY = 86400
 
 def validate(config: common.ConfigOption = common.DEFAULT_CONFIG) -> None:
     """Check monitor.yaml and every suite, and show what they will cost. Sends nothing."""
-    with common.reporting_bad_input():
+    with common.reporting_bad_input(), kept_to_the_end():
         plan = Plan(load_project(config))
     heads = ["BOT", "SUITE", "CASES", "SCHEDULE", "PLAYS A DAY", "WITH RERUNS", "A BREAK PAGES IN"]
     rows = [heads + ["LLM CALLS A DAY"] * bool(plan.settings.llm)]

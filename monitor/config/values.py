@@ -52,6 +52,7 @@ class Origin:
 
     folder: Path
     files: set[Path] = field(default_factory=set)
+    sends_alerts: bool = True  # if not, a receiver may skip a check that is slow
 
 
 def as_json(value: Any) -> Any:

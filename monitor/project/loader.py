@@ -20,21 +20,23 @@ from monitor.project.suite import Suite
 from monitor.project.suite_loader import load_suite
 
 
-def load_settings(path: Path) -> Settings:
+def load_settings(path: Path, *, sends_alerts: bool = True) -> Settings:
     """monitor.yaml alone. Raises ConfigError."""
-    return Loader(path).settings()
+    return Loader(path, sends_alerts=sends_alerts).settings()
 
 
-def load_project(path: Path, only: Sequence[Path] = ()) -> Project:
+def load_project(path: Path, only: Sequence[Path] = (), *, sends_alerts: bool = True) -> Project:
     """`only` replaces the suite files that monitor.yaml names. Raises ConfigError."""
-    return Loader(path).project(only)
+    return Loader(path, sends_alerts=sends_alerts).project(only)
 
 
 class Loader:
     """Afterwards, whether it raised or not, it knows which files the result depends on."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, sends_alerts: bool = True) -> None:
+        """Without `sends_alerts`, the receivers are not checked enough to be used."""
         self._document = Document(path)
+        self._document.origin.sends_alerts = sends_alerts
         if not path.exists():
             hint = "there is no such file; write one with `botcanary init`, or name yours with -c"
             self._document.problems[:] = [Problem(path, None, hint)]

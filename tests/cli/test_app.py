@@ -13,6 +13,10 @@ atexit.register(lambda: print(*(name for name, module in sys.modules.items() if 
 from monitor.cli.app import main
 main()
 """
+UNUSED_BY_RUN = """
+llm: {model: m, base_url: "http://127.0.0.1:1"}
+alerts: [{type: apprise, url: "json://127.0.0.1:1"}]
+"""
 
 
 def imported_by(*arguments):
@@ -41,6 +45,8 @@ def test_help_imports_no_library_but_typer():
 @pytest.mark.slow
 def test_a_plain_run_imports_nothing_that_it_does_not_use(tmp_path):
     with staged(tmp_path) as stage:
-        modules = imported_by("run", "-c", stage.write(one_case("turns: [{user: hi}]")))
+        config = stage.write(one_case("turns: [{user: hi}]"), config=UNUSED_BY_RUN)
+        modules = imported_by("run", "-c", config)
+    assert "monitor.bots.http" in modules
     heavy = {"sqlalchemy", "openai", "sentry_sdk", "apprise", "rich", "jinja2", "aiohttp.web"}
     assert not modules & (heavy | {"jsonschema", "jsonpath_rfc9535", "apscheduler"})

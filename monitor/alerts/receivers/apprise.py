@@ -6,12 +6,12 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from monitor.alerts import text
 from monitor.alerts.message import Kind, Message
 from monitor.alerts.receivers.base import DeliveryError, Receiver
-from monitor.config.values import Duration
+from monitor.config.values import Duration, Origin
 from monitor.records.notifications import Status
 
 _TYPES = {Status.FIRING: "failure", Status.RESOLVED: "success", Status.INFO: "info"}
@@ -24,7 +24,9 @@ class Apprise(Receiver):
 
     @field_validator("url")
     @classmethod
-    def _is_usable(cls, url: str) -> str:
+    def _is_usable(cls, url: str, info: ValidationInfo) -> str:
+        if isinstance(info.context, Origin) and not info.context.sends_alerts:
+            return url  # Apprise takes long to import
         # An unset variable is reported by itself.
         if "${" not in url and _service(url) is None:
             raise ValueError("Apprise does not know this URL's scheme, or a part of it is missing")
