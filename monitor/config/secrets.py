@@ -12,6 +12,8 @@ from collections import deque
 from functools import lru_cache
 from urllib.parse import quote, quote_plus, unquote
 
+import orjson
+
 MASK = "[secret]"
 MIN_LENGTH = 4
 
@@ -97,6 +99,20 @@ def scrub(text: str) -> str:
 
 def any_known() -> bool:
     return bool(_known or _literals)
+
+
+def may_be_in(value: object) -> bool:
+    """False only if `scrub` would change no text in this record or JSON value. It is quicker."""
+    try:
+        whole = orjson.dumps(value).decode()
+    except TypeError:
+        return True
+    return any(secret in whole for secret in _inside_json(_known, _literals))
+
+
+@lru_cache(maxsize=1)
+def _inside_json(known: frozenset[str], literals: tuple[str, ...]) -> list[str]:
+    return [json.dumps(secret, ensure_ascii=False)[1:-1] for secret in (*known, *literals)]
 
 
 def spellings(value: str) -> frozenset[str]:

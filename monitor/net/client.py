@@ -230,9 +230,13 @@ class Channel:
             pairs = [pair for pair in fixed if pair and pair.partition("=")[0] not in kept]
             pairs += [f"{name}={cookie.coded_value}" for name, cookie in kept.items()]
             headers["cookie"] = "; ".join(pairs)
-        return httpx.Request(
-            request.method, url, headers=httpx.Headers(headers, "utf-8"), content=request.body
+        # Given `content`, httpx would take long to add Host and Content-Length. aiohttp adds them.
+        body = httpx.ByteStream(request.body)
+        prepared = httpx.Request(
+            request.method, url, headers=httpx.Headers(headers, "utf-8"), stream=body
         )
+        prepared.read()  # or it would be sent in chunks
+        return prepared
 
     def _keep_cookies(self, cookies: list[str], url: httpx.URL) -> None:
         if self._cookies is None:

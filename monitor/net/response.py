@@ -4,6 +4,7 @@ import asyncio
 import re
 import zlib
 from collections.abc import AsyncIterator
+from functools import lru_cache
 from typing import Any
 
 import httpx
@@ -55,9 +56,8 @@ class Response:
 
     @property
     def text(self) -> str:
-        return self.body.decode(self._response.encoding or "utf-8", "replace").removeprefix(
-            "\ufeff"
-        )
+        charset = _charset(self.headers.get("content-type", ""))
+        return self.body.decode(charset, "replace").removeprefix("\ufeff")
 
     def json(self) -> Any:
         return parse_json(self.text)
@@ -71,6 +71,12 @@ class Response:
             raise PlayError(Reason.HTTP_STATUS, detail, self.headers.get("location", ""))
         reason = Reason.RATE_LIMITED if self.status == 429 else Reason.HTTP_STATUS
         raise PlayError(reason, detail, self.text[:_MAX_QUOTE])
+
+
+@lru_cache(maxsize=32)
+def _charset(content_type: str) -> str:
+    """Kept, as the header takes longer to parse than the usual body."""
+    return httpx.Response(200, headers={"content-type": content_type.encode()}).encoding or "utf-8"
 
 
 def too_large(limit: int) -> PlayError:

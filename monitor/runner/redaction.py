@@ -63,8 +63,13 @@ class Redact(Model):
 async def redact_play(play: Play, rules: Redact) -> Play:
     if not (rules.patterns or rules.paths or secrets.any_known()):
         return play
+
+    def work() -> Play:
+        is_clean = not (rules.patterns or rules.paths or secrets.may_be_in(play))
+        return play if is_clean else _redactor(rules, play).play(play)
+
     try:
-        return await patiently(lambda: _redactor(rules, play).play(play), _size(play))
+        return await patiently(work, _size(play))
     except PlayError as error:
         # What cannot be redacted is not kept.
         reason = error.reason if play.outcome is Outcome.PASS else play.reason
