@@ -65,7 +65,8 @@ def claim_due(
         harmless_only = due < side_effects_from or due == progress.started_due
         claim.kind, claim.due = RunKind.SCHEDULED, due
         claim.scripts = [s for s in planned.suite.scripts if not (harmless_only and s.side_effects)]
-        claim.skipped = planned.timetable.count_between(progress.finished_due, due)
+        last_seen = max(progress.finished_due, progress.watched_since)
+        claim.skipped = planned.timetable.count_between(last_seen, due)
     elif not claim.rejudge:
         claim.scripts = [planned.scripts[name] for name in rerun if name in planned.scripts]
     claim.scripts = [script for script in claim.scripts if not muting.case_pause(script.key)]

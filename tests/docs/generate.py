@@ -1,9 +1,10 @@
-"""Writes the JSON Schemas and the configuration reference: `make docs`."""
+"""Writes the JSON Schemas and the reference pages: `make docs`."""
 
 import json
 from pathlib import Path
 
 from monitor.project.schemas import FILES, json_schema
+from tests.docs.metrics import metrics_page
 from tests.docs.reference import reference
 
 ROOT = Path(__file__).parents[2]
@@ -15,7 +16,10 @@ def generated():
     return {
         f"schemas/{file}.schema.json": json.dumps(schema, indent=2, ensure_ascii=False) + "\n"
         for file, schema in schemas.items()
-    } | {"docs/configuration.md": reference(schemas["monitor"], schemas["suite"])}
+    } | {
+        "docs/configuration.md": reference(schemas["monitor"], schemas["suite"]),
+        "docs/metrics.md": metrics_page(),
+    }
 
 
 if __name__ == "__main__":

@@ -171,7 +171,8 @@ class Page:
             return f"list of: {self._type(schema.get('items', {}), key, parent)}"
         if kind == "object":
             values = schema.get("additionalProperties")
-            return f"names, each with: {self._type(values if isinstance(values, dict) else {}, key, parent)}"
+            each = self._type(values if isinstance(values, dict) else {}, key, parent)
+            return f"names, each with: {each}"
         return "path" if schema.get("format") == "path" else WORDS.get(kind, kind)
 
     def _link(self, heading, key, schema, text):

@@ -5,7 +5,7 @@
     from Dresden     slot `city`; "How many parcels ..."
     3 parcels        slot `parcels`; action `utter_booked`; "Pickup booked: 3 from Dresden."
 
-The "broken" model was trained without the cities, so its form never gets past the first question.
+The "broken" model was trained without the cities, so it has no answer to "from Dresden".
 """
 
 import hashlib

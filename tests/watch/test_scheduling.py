@@ -54,6 +54,14 @@ async def test_a_late_run_is_caught_up_once_and_the_rest_count_as_skipped(world)
     assert (standing.health, standing.due_at > world.now) == (Health.OK, True)
 
 
+async def test_a_due_time_from_before_the_first_start_is_no_skip(world):
+    world.write(s=suite("a"))
+    async with world.started():
+        world.now += 300
+        await world.run()
+        assert world.overview.suites[0].summary.skipped_runs == 0
+
+
 async def test_a_tighter_schedule_counts_no_skips(world):
     world.write(s=suite("a", schedule="1d"))
     async with world.started():
