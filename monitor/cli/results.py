@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import orjson
 from typer import style
@@ -20,6 +20,15 @@ K = TypeVar("K")
 _WORDS = {Outcome.PASS: "passed", Outcome.FAIL: "failed", Outcome.INCONCLUSIVE: "inconclusive"}
 
 
+class Timing(NamedTuple):
+    seconds: float  # of the whole run
+    latencies: list[float]  # of each reply
+
+    def percentiles(self) -> dict[str, float] | None:
+        times = sorted(self.latencies)
+        return {f"p{p}": times[(len(times) * p - 1) // 100] for p in (50, 95)} if times else None
+
+
 def exit_code(plays: list[Play]) -> int:
     outcomes = {play.outcome for play in plays}
     if outcomes & {Outcome.FAIL, Outcome.ERROR}:
@@ -27,8 +36,12 @@ def exit_code(plays: list[Play]) -> int:
     return EXIT_INCONCLUSIVE if Outcome.INCONCLUSIVE in outcomes else 0
 
 
-def for_people(plays: list[Play], seconds: float, *, verbose: bool) -> Iterator[str]:
-    notable = [play for play in plays if verbose or play.detail or play.teardown_error]
+def is_notable(play: Play) -> bool:
+    return bool(play.detail or play.teardown_error)
+
+
+def for_people(plays: list[Play], timing: Timing, *, verbose: bool) -> Iterator[str]:
+    notable = [play for play in plays if verbose or is_notable(play)]
     for first, *alike in _grouped(notable, lambda p: p.id if verbose else _trouble(p)).values():
         yield from (headline(first), *transcript(first, everything=verbose))
         if alike:
@@ -37,20 +50,20 @@ def for_people(plays: list[Play], seconds: float, *, verbose: bool) -> Iterator[
     yield from _table(plays)
     totals = Counter(play.outcome for play in plays)
     counts = [style(_counted(totals[o], o), fg=COLOURS[o]) for o in Outcome if totals[o]]
-    summary = f"{', '.join(counts)} in {format_duration(seconds)}"
-    if latency := _latency(plays):
+    summary = f"{', '.join(counts)} in {format_duration(timing.seconds)}"
+    if latency := timing.percentiles():
         p50, p95 = format_duration(latency["p50"]), format_duration(latency["p95"])
         summary += f"; a turn took {p50} (p50), {p95} (p95)"
     yield from ("", summary)
 
 
-def as_json(plays: list[Play], seconds: float) -> bytes:
+def as_json(plays: list[Play], timing: Timing) -> bytes:
     totals = Counter(play.outcome for play in plays)
     summary = {
         **{outcome.value: totals[outcome] for outcome in Outcome},
         "pass_ratio": pass_ratio(totals),
-        "duration": seconds,
-        "latency": _latency(plays),
+        "duration": timing.seconds,
+        "latency": timing.percentiles(),
     }
     report = {"summary": summary, "plays": [play.as_json() for play in plays]}
     return orjson.dumps(report, default=str)
@@ -115,11 +128,6 @@ def _grouped(plays: list[Play], key: Callable[[Play], K]) -> dict[K, list[Play]]
     for play in plays:
         groups.setdefault(key(play), []).append(play)
     return groups
-
-
-def _latency(plays: list[Play]) -> dict[str, float] | None:
-    times = sorted(reply.latency for play in plays for reply in play.replies())
-    return {f"p{p}": times[(len(times) * p - 1) // 100] for p in (50, 95)} if times else None
 
 
 def _junit_totals(plays: list[Play]) -> dict[str, str]:

@@ -56,17 +56,16 @@ def run(
     if repeat > 1:
         common.confirm_side_effects(scripts, yes=yes)
 
-    started = time.monotonic()
+    shows_passes = bool(verbose or json or html)
     try:
-        plays = common.run_async(_play(project, scripts * repeat))
+        plays, timing = common.run_async(_play(project, scripts * repeat, shows_passes))
     except asyncio.CancelledError:
         common.stop("Stopped.", 128 + signal.SIGTERM)
-    seconds = time.monotonic() - started
 
     if json:
-        typer.echo(results.as_json(plays, seconds))
+        typer.echo(results.as_json(plays, timing))
     else:
-        typer.echo("\n".join(results.for_people(plays, seconds, verbose=verbose)))
+        typer.echo("\n".join(results.for_people(plays, timing, verbose=verbose)))
     if junit:
         _write(junit, results.as_junit(plays))
     if html:
@@ -76,14 +75,27 @@ def run(
     raise typer.Exit(results.exit_code(plays))
 
 
-async def _play(project: Project, scripts: list[Script]) -> list[Play]:
+async def _play(
+    project: Project, scripts: list[Script], shows_passes: bool
+) -> tuple[list[Play], results.Timing]:
     # A cancelled CI job gets its teardowns sent, as Ctrl-C does.
     task = asyncio.current_task()
     if task and threading.current_thread() is threading.main_thread():
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    started = time.monotonic()
+    latencies: list[float] = []
+
+    def note(play: Play) -> None:
+        latencies.extend(reply.latency for reply in play.replies())
+        if not (shows_passes or results.is_notable(play)):
+            play.greeting, play.turns = None, []  # transcripts would fill the memory
+        if advance:
+            advance(play)
+
     async with aclosing(project.runner()) as runner:
         with progress(len(scripts)) as advance:
-            return await runner.play_all(scripts, on_played=advance)
+            plays = await runner.play_all(scripts, on_played=note)
+    return plays, results.Timing(time.monotonic() - started, latencies)
 
 
 @contextmanager
