@@ -53,13 +53,14 @@ class History(Model):
     path: JsonPath = Field(description="The list of all messages so far.")
     after: Selector = Field(min_length=1, description="What marks the user's messages in it.")
 
-    def cut(self, response: Any) -> None:
+    def cut(self, response: Any) -> list[Any]:
+        """Returns the list, which now holds this turn's messages alone."""
         for said in self.path.find(response):
             if isinstance(said, list):
                 ours = [n for n, item in enumerate(said) if selects(self.after, item)]
                 if ours:
                     del said[: ours[-1] + 1]
-                    return
+                    return said
         detail = f"`{self.path.source}` holds no message of the user; received {shape_of(response)}"
         raise PlayError(Reason.REPLY_SHAPE, detail)
 
@@ -97,10 +98,11 @@ class ReplyMapping(StateMapping):
     def read(self, response: Any) -> Reply:
         if self.error:
             self.raise_if_error(response, Reason.BOT_ERROR)
-        if self.skip_history:
-            self.skip_history.cut(response)
+        messages = self.skip_history and self.skip_history.cut(response)
         reply = Reply(raw=response)
         self.fill(reply, response)
+        if messages is not None:
+            reply.data = {key: item for key, item in reply.data.items() if item is not messages}
         return reply
 
     def raise_if_error(self, document: Any, reason: Reason) -> None:

@@ -1,9 +1,12 @@
 """`botcanary init`."""
 
 import os
+import re
 import shlex
 import sys
+import textwrap
 from contextlib import suppress
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +23,11 @@ from monitor.records.outcomes import PlayError
 from monitor.records.text import one_line, printable
 
 _CURL = "curl"
+_GUESSED_REQUEST = (
+    "The request is a guess. Make `headers` and `body` fit your bot, or delete both files and "
+    "start from a real request with `botcanary init --from-curl`."
+)
+_COPIED_REQUEST = "Check `url`, `headers` and `body`; a token from the browser may have expired."
 
 
 def init(
@@ -27,7 +35,8 @@ def init(
         str | None,
         typer.Argument(
             metavar="[KIND]",
-            help=f"One of: {', '.join(entries.kinds())}. With --from-curl: the command, or a file.",
+            help=f"One of: {', '.join(entries.kinds())}. Or the bot's URL. "
+            "With --from-curl: the command, or a file.",
         ),
     ] = None,
     config: common.ConfigOption = common.DEFAULT_CONFIG,
@@ -49,6 +58,7 @@ def init(
     if os.path.lexists(config):
         common.stop(f"{config} exists already and is left as it is; name another file with -c")
     try:
+        name = entries.checked_name(name)
         if not (source or kind or url or from_curl) and _is_terminal():
             kind, url = _ask()
         if from_curl or _CURL in (source, kind):
@@ -61,7 +71,9 @@ def init(
     except AuthoringError as error:
         common.stop(str(error))
     suite = config.parent / "suites" / "first.yaml"
-    if not os.path.lexists(suite):
+    if os.path.lexists(suite):
+        _say(f"Kept {suite}")
+    else:
         _create(suite, entries.suite_yaml(entry))
     _create(config, entries.config_yaml(name, entry))
     _tell_next_steps(entry, config)
@@ -82,14 +94,14 @@ def _ask() -> tuple[str, str | None]:
 
 
 def _entry(source: str | None, kind: str | None, url: str | None, *, offline: bool) -> Entry:
-    if source and "://" in source and not url:
+    if source and re.search("[:/.]", source) and not url:
         source, url = None, source
     if source and kind and source.lower() != kind.lower():
         raise AuthoringError(f"`{source}` and --type {kind} are two kinds of bot; name one")
     by_url = "websocket" if url and url.lower().startswith("ws") else "http"
     kind = entries.known_kind(source or kind or by_url)
     if kind == "http" and url and not offline:
-        return _tried(proposal.from_url(url), offline=False)
+        return _tried(proposal.from_url(url), offline=False, hint=_GUESSED_REQUEST)
     entry = entries.ready_entry(kind, url)
     if kind in ("http", "websocket"):
         entry.notes.append("Make `url`, `body` and `reply` fit your bot.")
@@ -105,7 +117,7 @@ def _curl(source: str | None) -> Curl:
         return _pasted()
     try:
         with Path(source).open("rb") if source and source != "-" else sys.stdin.buffer as file:
-            return parse_curl(file.read(MAX_LENGTH + 1).decode("utf-8-sig"))
+            return parse_curl(TextIOWrapper(file, "utf-8-sig").read(MAX_LENGTH + 1))
     except OSError as error:
         raise AuthoringError(f"{source}: cannot be read: {error.strerror}") from None
     except UnicodeError:
@@ -126,7 +138,7 @@ def _pasted() -> Curl:
                 return parse_curl(command)
 
 
-def _tried(proposed: proposal.Proposal, *, offline: bool) -> Entry:
+def _tried(proposed: proposal.Proposal, *, offline: bool, hint: str = _COPIED_REQUEST) -> Entry:
     guessed = "`reply` is a guess: point `text` at the reply in your bot's response."
     if offline:
         proposed.notes.append(guessed)
@@ -135,8 +147,10 @@ def _tried(proposed: proposal.Proposal, *, offline: bool) -> Entry:
     try:
         reply = common.run_async(probe(proposed))
     except PlayError as error:
-        _say(f"That did not work: {error.detail} {one_line(scrub(error.quote))}")
-        proposed.notes += ["Check `url`, `headers` and `body`.", guessed]
+        _say(f"That did not work: {error.detail}")
+        if error.quote:
+            _say(f"It answered: {one_line(scrub(error.quote))}")
+        proposed.notes += [hint, guessed]
     else:
         _say(f"The bot said: {one_line(scrub(reply.text))}")
         _say(f"Found in its response: {', '.join(proposed.settings['reply'])}")
@@ -168,7 +182,7 @@ def _tell_next_steps(entry: Entry, config: Path) -> None:
     width = max(len(command) for command, _ in steps)
     _say("\nNext:")
     for note in entry.notes:
-        _say(f"  {note}")
+        _say(textwrap.indent(textwrap.fill(note, 78), "  "))
     for command, why in steps:
         _say(f"  {command:<{width}}  # {why}".removesuffix("# "))
 

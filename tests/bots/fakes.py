@@ -7,6 +7,7 @@ them in a 500, "reshape" answers in another shape, and "menu" offers a button.
 
 import asyncio
 import json
+import re
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
@@ -314,6 +315,7 @@ def fake_bot(name, monkeypatch, timeout="20s"):
             config = f"bots:\n  support: {{{entry}, timeout: {timeout}}}\n"
         else:
             entry = ready_entry(kind.entry, server.url)
+            entry.yaml = re.sub(r"(?m)^# (?=state:|  )", "", entry.yaml)  # Dify's is optional
             entry.yaml += f"timeout: {timeout}\n"
             config = config_yaml("support", entry)
             for variable in entry.variables:

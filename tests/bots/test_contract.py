@@ -96,7 +96,7 @@ async def test_dify_shows_each_tool_once_with_the_variables_and_cleans_up(playin
 async def test_langgraph_shows_only_the_latest_turn_and_cleans_up(playing):
     [played] = await playing("langgraph", ["one", "two"])
     *_, reply = played.replies()
-    assert (reply.text, reply.model, reply.data["zip"]) == ("Hallo, two", "small-1", "01067")
+    assert (reply.text, reply.model, reply.data) == ("Hallo, two", "small-1", {"zip": "01067"})
     assert reply.tool_calls == [ToolCall("find", {}, {"found": True})]
     assert playing.bots.closed == [played.session_id]
 

@@ -11,7 +11,8 @@ MAX_LENGTH = 2**20
 
 # shlex knows neither $'...', which browsers write, nor a backslash that ends a line.
 _PIECE = re.compile(
-    r"""(?P<gap>(?:\s|\\[ \t]*\n)++)|(?P<end>[|;&>])|\$'(?P<ansi>(?:[^'\\]|\\.)*+)'"""
+    r"""(?P<gap>(?:\s|\\[ \t]*\n|(?<=\s)#[^\n]*+)++)|(?P<fence>(?<=\n)```)"""
+    r"""|(?P<end>[|;&>])|\$'(?P<ansi>(?:[^'\\]|\\.)*+)'"""
     r"""|'(?P<single>[^']*+)'|"(?P<double>(?:[^"\\]|\\.)*+)"|\\(?P<escaped>.)"""
     r"""|(?P<bare>[^\s'"\\])|(?P<unclosed>.)""",
     re.DOTALL,
@@ -28,8 +29,10 @@ _AS_HEADER = {"--cookie": "Cookie", "--user-agent": "User-Agent", "--referer": "
 _DATA = ("--data", "--data-raw", "--data-binary", "--data-ascii", "--data-urlencode", "--json")
 _SETTINGS = ("--url", "--request", "--user", "--proxy", "--cacert", "--cert", "--key")
 _IGNORED_WITH_VALUE = ("--max-time", "--connect-timeout", "--output", "--retry")
+_START = re.compile(r"^[ \t]*+(?:\$ )?(?=curl(?:\.exe)?\s)", re.IGNORECASE | re.MULTILINE)
+_IGNORED_LETTERS = re.compile(r"^-[sSiLvNfg]+")
 _IGNORED = re.compile(
-    r"-[sSiLvNfg]+|--(compressed|silent|show-error|include|location|verbose|no-buffer|globoff"
+    r"-|--(compressed|silent|show-error|include|location|verbose|no-buffer|globoff"
     r"|fail(-with-body)?|http[\d.]+)"
 )
 
@@ -48,17 +51,21 @@ class Curl:
 def parse_curl(command: str) -> Curl:
     if len(command) > MAX_LENGTH:
         raise AuthoringError(f"the command is longer than the limit of {MAX_LENGTH:,} characters")
-    words = _words(command.replace("\r\n", "\n").strip().removeprefix("$ "))
-    if next(words, "").lower() not in ("curl", "curl.exe"):
+    command = re.sub(r"\r\n?", "\n", command)
+    if not (start := _START.search(command)):
         raise AuthoringError(
             "this is not a curl command; in the browser's network tab, right-click the request "
             'and choose "Copy as cURL"'
         )
-    curl = Curl()
+    curl, words = Curl(), _words(command[start.end() :].strip())
+    next(words)
     for word in words:
         if not word.startswith("-"):
-            curl.options.setdefault("--url", word)
-        elif not _IGNORED.fullmatch(word):
+            if curl.options.setdefault("--url", word) != word:
+                raise AuthoringError(
+                    "this is more than one request, or a value lacks its straight quotation marks"
+                )
+        elif not _IGNORED.fullmatch(word := _IGNORED_LETTERS.sub("-", word)):
             option = word if word.startswith("--") else _SHORT.get(word[:2], word[:2])
             attached = "" if word.startswith("--") else word[2:]
             if option in ("--insecure", "--get"):
@@ -77,7 +84,7 @@ def _take(curl: Curl, option: str, value: str | None) -> None:
         raise AuthoringError(f"curl's `{option}` lacks its value")
     if option == "--header":
         name, _, text = value.partition(":")
-        if text.strip():
+        if name and text.strip():
             curl.headers[name.strip()] = text.strip()
     elif option in _AS_HEADER:
         curl.headers[_AS_HEADER[option]] = value
@@ -88,7 +95,7 @@ def _take(curl: Curl, option: str, value: str | None) -> None:
         if value.startswith("@"):
             raise AuthoringError("the body is in a file; put it into the command")
         curl.data.append(value)
-    else:
+    elif option in _SETTINGS:
         curl.options[option] = value
 
 
@@ -103,7 +110,9 @@ def _words(command: str) -> Iterator[str]:
         kind = str(piece.lastgroup)
         if kind == "unclosed":
             raise UnfinishedError("a quotation mark in the curl command is never closed")
-        if kind == "end" and not (word and piece[0] == "&"):  # which an unquoted URL may hold
+        if kind in ("end", "fence") and not (
+            word and piece[0] == "&"
+        ):  # which an unquoted URL may hold
             break
         if kind == "gap":
             yield from ["".join(word)] * bool(word)

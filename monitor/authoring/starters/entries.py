@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from textwrap import indent
 
+from pydantic import TypeAdapter, ValidationError
+
 from monitor.authoring.draft import AuthoringError, literal
 from monitor.authoring.starters.credentials import Credentials
 from monitor.authoring.yaml_text import inline
-from monitor.config.model import unknown
+from monitor.config.model import explain, unknown
+from monitor.config.values import Name
 from monitor.net.access import check_url
 
 FIRST_MESSAGE = "Hello"
@@ -51,11 +54,23 @@ def usual_url(kind: str) -> str | None:
     return found and found[1]
 
 
-def checked_url(url: str, kind: str = "http") -> str:
+def checked_name(name: str) -> str:
     try:
-        return check_url(url, ("ws", "wss") if kind == "websocket" else ("http", "https"))
+        return TypeAdapter(Name).validate_python(name)
+    except ValidationError as error:
+        raise AuthoringError(f"--name: {next(iter(explain(error)))[1]}") from None
+
+
+def checked_url(url: str, kind: str = "http") -> str:
+    url = url.strip()
+    if "$" in "".join(url.split("/")[:3]).rpartition("@")[2]:
+        raise AuthoringError("the URL starts with a shell variable; put its value there")
+    schemes = ("ws", "wss") if kind == "websocket" else ("http", "https")
+    try:
+        check_url(url.replace("${", ""), schemes)  # which would pass any URL with a variable
     except ValueError as error:
         raise AuthoringError(str(error)) from None
+    return url
 
 
 def ready_entry(kind: str, url: str | None) -> Entry:

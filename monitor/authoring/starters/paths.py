@@ -5,14 +5,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from monitor.bots.fields import READERS
+from monitor.config.values import Plain
 from monitor.records.text import as_json_text
 
 Place = tuple[str | int, ...]
 
+_LIKELY_KEYS = ("reply", "answer", "response", "output", "outputtext", "delta", "text", "content")
 _TEXT_KEYS = (
-    *("reply", "answer", "response", "output", "outputtext", "delta", "text", "content"),
+    *_LIKELY_KEYS,
     *("message", "token", "chunk", "completion", "result", "responses", "messages", "data"),
 )
+_STATUS_WORDS = ("ok", "success", "done", "completed")
+_FAILURE_SIGNS = {"success": (False,), "ok": (False,), "status": ("error", "failed", "fail")}
 _FIELD_KEYS = {
     "buttons": ("buttons", "quickreplies", "suggestions", "suggestedreplies"),
     "flow": ("flow", "currentflow", "activeflow", "topic"),
@@ -58,16 +62,29 @@ def path_to(place: Place, index: str = "*") -> str:
     return "$" + "".join(map(spelt, place))
 
 
+def is_failure(response: Any) -> bool:
+    """An error's wording must not be taken for the reply, or a broken bot would pass."""
+    fields = response if isinstance(response, dict) else {}
+    has_sign = any(fields.get(key) in signs for key, signs in _FAILURE_SIGNS.items())
+    return has_sign or bool(fields.get("error") or fields.get("errors"))
+
+
 def for_response(response: Any, message: str) -> dict[str, Any] | None:
     """The `reply`, or None if nothing looks like a text."""
     texts = [(at, value) for at, value in leaves(response) if isinstance(value, str) and value]
-    said = [each for each in texts if each[1] != message]
+    said = [
+        (at, text)
+        for at, text in texts
+        if text != message and (" " in text or not at or _holds_text(at, text))
+    ]
     if not said:
         return None
     place = min(said, key=lambda each: _unlikeness(*each))[0]
     # A list that holds our message too is the whole conversation.
     is_history = any(path_to(at) == path_to(place) for at, value in texts if value == message)
-    return {"text": path_to(place, "-1" if is_history else "*"), **_other_fields([response])}
+    reply = {"text": path_to(place, "-1" if is_history else "*"), **_other_fields([response])}
+    has_error = isinstance(response, dict) and "error" in response
+    return reply | ({"error": "$.error"} if has_error else {})
 
 
 def for_stream(events: list[Any]) -> tuple[dict[str, Any], dict[str, Any]] | None:
@@ -88,7 +105,7 @@ def for_stream(events: list[Any]) -> tuple[dict[str, Any], dict[str, Any]] | Non
         return reply, {"until": "[DONE]"}
     if end_kind != kind and end_key:
         return reply, {"last": {end_key: end_kind}}
-    return reply, {"last": {"done": True}} if events[-1].get("done") is True else {}
+    return reply, {"last": {"done": Plain("true")}} if events[-1].get("done") is True else {}
 
 
 def find_key(documents: list[Any], key: str) -> tuple[str, Any] | None:
@@ -107,10 +124,16 @@ def _kind(event: dict[str, Any]) -> tuple[str, str]:
     return next(((k, event[k]) for k in _KIND_KEYS if isinstance(event.get(k), str)), ("", ""))
 
 
-def _unlikeness(place: Place, text: str) -> tuple[bool, bool, int, int]:
+def _holds_text(place: Place, text: str) -> bool:
+    key = folded(last_key(place))
+    return key in _LIKELY_KEYS or (key in _TEXT_KEYS and text.lower() not in _STATUS_WORDS)
+
+
+def _unlikeness(place: Place, text: str) -> tuple[bool, bool, bool, int, int]:
     key = folded(last_key(place))
     rank = _TEXT_KEYS.index(key) if key in _TEXT_KEYS else len(_TEXT_KEYS)
-    return key not in _TEXT_KEYS, " " not in text, rank, -len(text)
+    is_likely = key in _LIKELY_KEYS and text.lower() not in _STATUS_WORDS
+    return key not in _TEXT_KEYS, not is_likely, " " not in text, rank, -len(text)
 
 
 def _other_fields(documents: list[Any]) -> dict[str, str]:

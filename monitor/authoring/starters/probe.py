@@ -11,6 +11,7 @@ from monitor.authoring.starters import paths
 from monitor.authoring.starters.proposal import Proposal
 from monitor.bots.base import Message
 from monitor.bots.events import Gathering, decoded
+from monitor.bots.fields import shape_of
 from monitor.bots.http import HttpConversation, HttpSettings
 from monitor.config import secrets
 from monitor.config.model import explain
@@ -19,6 +20,7 @@ from monitor.net.response import Response
 from monitor.net.streams import json_lines, sse
 from monitor.records.outcomes import PlayError, Reason
 from monitor.records.plays import Reply
+from monitor.records.text import as_text
 from monitor.runner.variables import new_id
 
 _SESSION_KEYS = ("conversation_id", "session_id", "thread_id", "chat_id")
@@ -29,6 +31,7 @@ class _Probe(HttpConversation):
     """Takes whatever comes: one JSON value, or a stream's events."""
 
     format: str | None = None
+    is_plain_text = False
 
     async def read(self, response: Response) -> Reply:
         label = response.headers.get("content-type", "")
@@ -37,6 +40,8 @@ class _Probe(HttpConversation):
             self.format = "jsonl" if body.startswith(b"{") else "sse"
         elif re.search("ndjson|jsonl", label) or re.match(rb"\{.*\}\s*\n\s*\{", body):
             self.format = "jsonl"
+        elif "text/plain" in label and not body.startswith((b"{", b"[")):
+            self.format, self.is_plain_text = "jsonl", True  # each line is an event's `data`
         else:
             return Reply(raw=response.json())
 
@@ -59,15 +64,19 @@ async def probe(proposal: Proposal) -> Reply:
         raw = (await conversation.ask(Message(proposal.message))).raw
     if conversation.format:
         reply, ending = paths.for_stream(raw) or (None, {})
-        found = {"stream": {"format": conversation.format, **ending}, "reply": reply}
+        join = {"join": "\n"} if conversation.is_plain_text else {}
+        found = {"stream": {"format": conversation.format, **ending, **join}, "reply": reply}
+    elif paths.is_failure(raw):
+        raise PlayError(Reason.BOT_ERROR, "the bot reported an error", as_text(raw))
     else:
         found = {"reply": paths.for_response(raw, proposal.message)}
     if not found["reply"]:
-        raise PlayError(Reason.REPLY_SHAPE, "nothing in the response looks like a reply's text")
+        raise PlayError(Reason.REPLY_SHAPE, f"nothing looks like a reply in {shape_of(raw)}")
+    read = _read(_validated(proposal.settings | found, values), raw)
     del proposal.settings["reply"]
     _keep_session(proposal, raw if conversation.format else [raw], conversation.session_id)
     proposal.settings |= found
-    return _read(_validated(proposal.settings, values), raw)
+    return read
 
 
 def _keep_session(proposal: Proposal, documents: list[Any], ours: str) -> None:

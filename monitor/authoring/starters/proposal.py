@@ -24,7 +24,7 @@ _MESSAGE_ID_KEY = re.compile(r"x?(message|request|run|turn)id|idempotencykey")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _BROWSER_HEADERS = re.compile(
     r"sec-.*|accept(-encoding)?|user-agent|content-length|host|connection|priority|te|dnt|pragma"
-    r"|cache-control|referer|trace(parent|state)|sentry-trace|baggage|if-.*"
+    r"|cache-control|referer|authority|trace(parent|state)|sentry-trace|baggage|if-.*"
 )
 _USUAL_TYPES = re.compile(r"application/(json|x-www-form-urlencoded)")
 _TLS_FILES = {"--cacert": "ca_file", "--cert": "cert_file", "--key": "key_file"}
@@ -67,13 +67,21 @@ def from_curl(curl: Curl, typed: str | None = None) -> Proposal:
     place, proposal.message = _message(parts, typed)
     rewriter = _Rewriter(proposal, place)
 
-    url = _SESSION_IN_PATH.sub(lambda found: found[1] + rewriter.session(found[2]), url)
+    rewritten = rewriter.value((), parts)
+    # Beside another session id, one in the path is rather the bot's.
+    if (found := _SESSION_IN_PATH.search(url)) and (not rewriter.has_session or found[2] in data):
+        url = url.replace(found[0], found[1] + rewriter.session(found[2]))
     proposal.settings["url"] = proposal.credentials.out_of_url(url)
     method = curl.options.get("--request", "").upper()
     if method and method != ("POST" if data else "GET"):
         proposal.settings["method"] = method
-    rewritten = rewriter.value((), parts)
     proposal.settings |= _access(curl, rewriter) | rewritten | {"reply": {"text": "$.reply"}}
+    if not rewriter.has_session:
+        proposal.notes.append(
+            "The request seems to name no conversation. If one of its values does, put "
+            "{{ session_id }} in its place, or all cases will share it. A first message often "
+            "has none; then copy the second."
+        )
     return proposal
 
 
@@ -93,7 +101,12 @@ class _Rewriter:
         name = last_key(place)
         if place == self._message:
             return "{{ message }}"
-        if isinstance(value, list) and place == self._message[:-2] and _is_history(value):
+        leads_to_message = place == self._message[: len(place)]
+        if leads_to_message and _all_have(value, "role") and len(place) + 2 < len(self._message):
+            self.proposal.notes.append(f"`{name}` sends the newest message, without the history.")
+            newest = self._message[len(place)]
+            return [self.value((*place, newest), value[newest])]
+        if place == self._message[:-2] and _all_have(value, "role", "content"):
             self.has_session = True
             if any(each["role"] not in ("user", "assistant") for each in value):
                 self.proposal.notes.append(f"`{name}` held a system prompt, which is left out.")
@@ -109,6 +122,10 @@ class _Rewriter:
             return "{{ conversation_id }}"
         if not isinstance(value, str):
             return value
+        if name == "id" and place[:-1] == self._message[: len(place) - 1]:
+            # Beside a list of messages it names the chat, as in Vercel's AI SDK.
+            is_chat = self._message[len(place) - 1] == "messages"
+            return self.session(value) if is_chat else "{{ message_uuid }}"
         origin = f"`{name}` in the request"
         return self.identifier(name, value) or self.proposal.credentials.out_of(name, value, origin)
 
@@ -150,8 +167,10 @@ def _rank(key: str) -> int:
     return _MESSAGE_KEYS.index(folded(key))
 
 
-def _is_history(items: list[Any]) -> bool:
-    return all(isinstance(each, dict) and {"role", "content"} <= each.keys() for each in items)
+def _all_have(items: Any, *keys: str) -> bool:
+    return isinstance(items, list) and all(
+        isinstance(each, dict) and each.keys() >= set(keys) for each in items
+    )
 
 
 def _access(curl: Curl, rewriter: _Rewriter) -> dict[str, Any]:
@@ -167,8 +186,8 @@ def _access(curl: Curl, rewriter: _Rewriter) -> dict[str, Any]:
         headers["Cookie"] = credentials.hide("cookie", cookie, "the Cookie header")
     elif cookie:
         rewriter.proposal.notes.append(
-            "The request's cookies are left out: it names no session, so they may hold one, and "
-            "all cases would share it. If they are a login, add them under `headers`."
+            "The cookies are left out, as they may hold the conversation. If they are a login, "
+            "add them under `headers`."
         )
     access: dict[str, Any] = {"headers": headers}
     if "--user" in options:

@@ -47,4 +47,5 @@ async def test_an_imported_test_passes_on_the_good_model_and_fails_on_the_broken
     (broken,) = await play_project(config)
 
     assert [verdict.held for verdict in good.turns[1].verdicts] == [True] * 3
-    assert broken.outcome == "fail"
+    # Its form turns the unknown city down, and its fallback has nothing to say.
+    assert broken.detail.startswith("turn 2: Rasa sent no message")

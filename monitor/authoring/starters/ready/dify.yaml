@@ -18,10 +18,10 @@ reply:
     - {path: $.answer, when: {event: message}}
   tool_calls: {path: $, when: {event: agent_thought}}
   trace_id: $.message_id
-state:
-  url: "${BOT_URL:-https://api.dify.ai/v1}/conversations/{{ conversation_id }}/variables"
-  query: {user: "{{ session_id }}", limit: 100}
-  reply: {data: $.data}
+# state:  # the conversation's variables as `data`; a New Agent app has none to ask for
+#   url: "${BOT_URL:-https://api.dify.ai/v1}/conversations/{{ conversation_id }}/variables"
+#   query: {user: "{{ session_id }}", limit: 100}
+#   reply: {data: $.data}
 close:
   method: DELETE
   url: "${BOT_URL:-https://api.dify.ai/v1}/conversations/{{ conversation_id }}"
