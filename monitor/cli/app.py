@@ -82,7 +82,13 @@ def main() -> None:
     # Plays make many objects and few cycles, and at the exit no garbage is worth looking for.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
-    if isinstance(sys.stdout, TextIOWrapper):  # a bot may say what the terminal cannot encode
-        sys.stdout.reconfigure(errors="backslashreplace")
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout = TextIOWrapper(
+            # Under PYTHONUNBUFFERED, the rest of a write that a signal interrupts would be lost.
+            os.fdopen(sys.stdout.fileno(), "wb", closefd=False),
+            sys.stdout.encoding,
+            errors="backslashreplace",  # a bot may say what the terminal cannot encode
+            line_buffering=True,
+        )
     logs.configure("warning")  # an exception's text may hold a secret
     app(prog_name="botcanary")

@@ -1,3 +1,8 @@
+import json
+import os
+import select
+import signal
+import subprocess
 import sys
 
 import pytest
@@ -50,3 +55,16 @@ def test_a_plain_run_imports_nothing_that_it_does_not_use(tmp_path):
     assert "monitor.bots.http" in modules
     heavy = {"sqlalchemy", "openai", "sentry_sdk", "apprise", "rich", "jinja2", "aiohttp.web"}
     assert not modules & (heavy | {"jsonschema", "jsonpath_rfc9535", "apscheduler"})
+
+
+@pytest.mark.slow
+def test_a_long_report_is_whole_after_the_process_was_suspended(tmp_path):
+    with staged(tmp_path) as stage:
+        config = stage.write(one_case("turns: [{user: hi}]"))
+        command = [sys.executable, "-um", "monitor", "run", "-c", config, "--json", "--repeat=500"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
+            select.select([child.stdout], [], [])  # it now waits for room in the pipe
+            child.send_signal(signal.SIGSTOP)
+            os.waitpid(child.pid, os.WUNTRACED)
+            child.send_signal(signal.SIGCONT)
+            assert len(json.load(child.stdout)["plays"]) == 500
