@@ -1,4 +1,4 @@
-"""A secret in every setting that can hold one, servers that echo them, and a search of all output."""
+"""A secret in every setting that can hold one, servers that echo them, and a search for leaks."""
 
 import re
 import sqlite3
