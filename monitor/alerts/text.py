@@ -42,6 +42,12 @@ def timestamp(at: float) -> str:
     return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def from_onset(at: float, since: float) -> str:
+    gap = round(since - at)
+    when = f"{format_duration(abs(gap))} {'before' if gap > 0 else 'after'} it began"
+    return when if gap else "just as it began"
+
+
 def is_link(text: str) -> bool:
     return text.startswith(("http://", "https://")) and " " not in text
 
@@ -60,9 +66,7 @@ def _overview(message: Message) -> Iterator[str]:
         lasted = format_duration(max(0, round(message.at - message.since)))
         yield f"Since: {_clock_time(message.since)} ({lasted} before this alert)"
         for change in message.changes:
-            gap = round(message.since - change.at)
-            when = f"{format_duration(abs(gap))} {'before' if gap > 0 else 'after'} it began"
-            yield f"Changed: {change.summary}, {when if gap else 'just as it began'}"
+            yield f"Changed: {change.summary}, {from_onset(change.at, message.since)}"
         yield f"Severity: {message.severity}"
     if message.labels:
         labels = ", ".join(f"{name}={value}" for name, value in message.labels.items())

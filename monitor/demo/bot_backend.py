@@ -1,16 +1,20 @@
 """The shop behind the demo bot, and the switches that make either of them drift."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 _FIRST_ADDRESS = {"street": "Lindenweg 1", "zip": "04109", "city": "Leipzig"}
 _ORDERS = {"4711": "shipped", "4712": "processing", "4713": "delivered"}
 
 
+def _switch(effect: str) -> bool:
+    return field(default=False, metadata={"effect": effect})
+
+
 @dataclass(slots=True)
 class Drift:
-    model: bool = False  # another model: it claims to change an address, but calls no tool
-    backend: bool = False  # the order API renames `status`, which the bot still looks for
-    outage: bool = False  # the chat answers 503
+    model: bool = _switch("Another model claims to change an address, but calls no tool.")
+    backend: bool = _switch("The order API renames a field that the bot still looks for.")
+    outage: bool = _switch("The chat answers 503.")
 
 
 class Backend:
@@ -30,5 +34,5 @@ class Backend:
     def get_order(self, order_id: str) -> dict[str, str]:
         if order_id not in _ORDERS:
             return {"error": "not_found"}
-        field = "state" if self._drift.backend else "status"
-        return {"order_id": order_id, field: _ORDERS[order_id]}
+        key = "state" if self._drift.backend else "status"
+        return {"order_id": order_id, key: _ORDERS[order_id]}

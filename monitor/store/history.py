@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Double, bindparam, func, literal_column, select
 
+from monitor.records.incidents import Incident
 from monitor.records.runs import Run, RunKind, SuiteKey
+from monitor.store.codec import decode
 from monitor.store.runs import as_run
-from monitor.store.tables import plays, runs
+from monitor.store.tables import incidents, plays, runs
 
 
 class Tally(NamedTuple):
@@ -56,3 +58,14 @@ def play_ids(db: Connection, run_id: str) -> dict[str, str]:
 def run_of(db: Connection, play_id: str) -> str | None:
     run_id: str | None = db.scalar(select(plays.c.run_id).where(plays.c.id == play_id))
     return run_id
+
+
+def incident_count(db: Connection) -> int:
+    return db.execute(select(func.count()).select_from(incidents)).scalar_one()
+
+
+def latest_incidents(db: Connection, skipped: int, limit: int) -> list[Incident]:
+    """The open ones come first."""
+    order = incidents.c.resolved_at.is_not(None), incidents.c.opened_at.desc(), incidents.c.id
+    query = select(incidents.c.body).order_by(*order).offset(skipped).limit(limit)
+    return [decode(Incident, body) for body in db.scalars(query)]
