@@ -85,6 +85,8 @@ class Runner:
                     queue = iter(numbers)
                     for _ in range(min(len(numbers), self._bots[bot].concurrency)):
                         workers.create_task(work(queue))
+                        # Begun all at once, each would count the others' start as the bot's time.
+                        await asyncio.sleep(0)
         return [
             plays.get(n) or await redact_play(begun.get(n) or _new_play(script), script.redact)
             for n, script in enumerate(scripts)
