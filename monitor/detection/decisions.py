@@ -49,3 +49,5 @@ class Decision:
     incidents: list[Incident] = field(default_factory=list)
     changes: list[ChangeEvent] = field(default_factory=list)
     follow_ups: FollowUps = FollowUps()
+    # Other suites of the bot, whose follow-ups are now due.
+    witnesses: list[str] = field(default_factory=list)

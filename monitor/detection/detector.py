@@ -5,7 +5,16 @@ Read both states, call one of these, and store the states and the `Decision` in 
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from monitor.detection import acceptance, changes, incidents, judge_drift, reruns, upkeep, weighing
+from monitor.detection import (
+    acceptance,
+    changes,
+    incidents,
+    judge_drift,
+    outage,
+    reruns,
+    upkeep,
+    weighing,
+)
 from monitor.detection.decisions import Decision, FollowUps, Source
 from monitor.detection.findings import findings
 from monitor.detection.state import BotState, SuiteState
@@ -31,6 +40,7 @@ def observe(
     upkeep.catch_up(bot, state, suite, now)
     weighing.weigh(bot, state, suite, installation, plays, source, now)
     decision = Decision(changes=changes.track(bot, state, suite, plays, source))
+    decision.witnesses = outage.ask_around(bot, state, suite, installation)
     _conclude(bot, state, suite, decision, now)
     incidents.remind(bot, suite, decision, now)
     return decision

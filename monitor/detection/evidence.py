@@ -9,7 +9,6 @@ from monitor.detection.symptoms import Symptom
 from monitor.detection.thresholds import Thresholds
 from monitor.detection.watched import WatchedSuite
 
-_LONGEST_HOLD = 4  # times the settle time, for a fault that comes and goes
 _PRESENT = 200  # the most plays behind a present rate
 
 
@@ -56,7 +55,7 @@ def observe(
         excursion.abrupt = excursion.seen.bad == excursion.seen.plays
     elif track.last_fault_at and excursion.phase is not Phase.BUILDING:
         lull = excursion.onset.since - track.last_fault_at
-        excursion.longest_lull = lull if lull <= _LONGEST_HOLD * suite.settle_time else 0
+        excursion.longest_lull = lull if lull <= suite.longest_lull else 0
 
 
 def advance(
@@ -95,7 +94,7 @@ def settled(
         excursion.recovering = Count()
         excursion.longest_lull = max(excursion.longest_lull, at - excursion.bad_at)
         excursion.bad_at = at
-    wait = min(1.5 * excursion.longest_lull, _LONGEST_HOLD * suite.settle_time)
+    wait = min(1.5 * excursion.longest_lull, suite.longest_lull)
     return excursion.recovery >= bar and at - excursion.bad_at >= max(wait, suite.settle_time)
 
 

@@ -2,7 +2,7 @@
 
 from monitor.detection.state import Onset
 from monitor.detection.watched import WatchedSuite
-from monitor.records.incidents import Incident
+from monitor.records.incidents import Incident, IncidentKind
 
 
 def is_later(onset: Onset, than: float, suite: WatchedSuite) -> bool:
@@ -15,8 +15,10 @@ def is_later(onset: Onset, than: float, suite: WatchedSuite) -> bool:
 
 
 def fell_with(incident: Incident, onset: Onset, suite: WatchedSuite) -> bool:
+    if incident.kind is IncidentKind.OUTAGE and onset.good_at is None:
+        return True  # a suite whose first run meets a bot that is down
     return not is_later(onset, incident.last_fall_at, suite)
 
 
 def is_relapse(onset: Onset, resolved_at: float, suite: WatchedSuite) -> bool:
-    return onset.since <= resolved_at + 2 * suite.settle_time
+    return onset.since <= resolved_at + suite.longest_lull / 2

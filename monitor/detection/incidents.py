@@ -69,7 +69,7 @@ def update(
         if incident.kind is IncidentKind.OUTAGE and how is Resolution.RECOVERED:
             _end_outage_if_answering(bot, incident, now)
         if how is Resolution.RECOVERED:
-            incident.reopens_until = max(incident.reopens_until, now + 4 * suite.settle_time)
+            incident.reopens_until = max(incident.reopens_until, now + suite.longest_lull)
         _close_if_empty(bot, incident, how, decision, now)
 
 
@@ -84,6 +84,7 @@ def drop_removed(
     bot: BotState, suites: Mapping[str, WatchedSuite], decision: Decision, now: float
 ) -> None:
     bot.tallies = {name: tally for name, tally in bot.tallies.items() if name in suites}
+    bot.witnesses = {name: since for name, since in bot.witnesses.items() if name in suites}
     for incident in list(bot.incidents):
         gone = [
             case
@@ -185,10 +186,10 @@ def _end_outage_if_answering(bot: BotState, incident: Incident, now: float) -> N
     recovered = [case for case in incident.cases if case.resolved_at == now]
     if not recovered or recovered[0].suite not in bot.tallies:
         return
-    answering_since = bot.tallies[recovered[0].suite].answering_since
+    well = bot.tallies[recovered[0].suite]
     waiting = {case.suite for case in incident.open_cases} & bot.tallies.keys()
     tallies = [bot.tallies[name] for name in waiting]
-    if answering_since and all(t.answering_since or t.at < answering_since for t in tallies):
+    if not well.erring and all(not each.erring or each.at < well.since for each in tallies):
         for case in incident.open_cases:
             case.resolved_at = now
 

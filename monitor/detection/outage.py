@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from monitor.detection import baseline, evidence
+from monitor.detection import baseline, evidence, witnesses
 from monitor.detection.grouping import fell_with
-from monitor.detection.state import BotState, Count, Onset, Phase, SuiteState, Tally, Track
+from monitor.detection.state import BotState, Count, Onset, Phase, SuiteState, Track
 from monitor.detection.symptoms import DOWN
 from monitor.detection.thresholds import thresholds
 from monitor.detection.watched import Installation, WatchedSuite
 from monitor.records.incidents import Incident, IncidentKind
-from monitor.records.outcomes import Outcome, Reason
+from monitor.records.outcomes import Outcome
 from monitor.records.plays import Play
 
 PROBES = 3
@@ -25,6 +25,22 @@ def open_outages(bot: BotState) -> list[Incident]:
     return [incident for incident in bot.incidents if incident.kind is IncidentKind.OUTAGE]
 
 
+def is_known(bot: BotState, state: SuiteState, suite: WatchedSuite) -> bool:
+    """Whether errors in this suite would be part of an outage that has paged already."""
+    onset = Onset(state.played_at, state.answered_at)
+    return any(fell_with(outage, onset, suite) for outage in open_outages(bot))
+
+
+def ask_around(
+    bot: BotState, state: SuiteState, suite: WatchedSuite, installation: Installation
+) -> list[str]:
+    """The other suites that are to be probed before this one's errors page."""
+    excursion = state.down.excursion
+    if excursion and excursion.phase is Phase.CONFIRMING and excursion.last_bad:
+        return witnesses.ask(bot, suite, installation)
+    return []
+
+
 def observe(
     bot: BotState,
     state: SuiteState,
@@ -32,6 +48,7 @@ def observe(
     installation: Installation,
     plays: Sequence[Play],
     scheduled: bool,
+    now: float,
 ) -> None:
     """Weigh a scheduled run, or the probes among a batch of reruns."""
     down = state.down
@@ -42,10 +59,9 @@ def observe(
     ]
     if not plays:
         return
-    errors = [play for play in plays if play.outcome is Outcome.ERROR]
-    bad, at = 2 * len(errors) > len(plays), min(play.started_at for play in plays)
-    answering_since = None if bad else bot.tallies.get(suite.name, Tally()).answering_since or at
-    bot.tallies[suite.name] = Tally(at, len(plays) - len(errors), len(errors), answering_since)
+    errors = sum(play.outcome is Outcome.ERROR for play in plays)
+    at = min(play.started_at for play in plays)
+    bad = witnesses.note(bot, suite, errors / len(plays), at, now).erring
     if scheduled:
         down.held_bad += bad
         down.held_plays += 1
@@ -69,8 +85,7 @@ def observe(
         evidence.confirm(down.excursion, at)
         state.outage = True
     elif down.confirmed:
-        unreachable = all(play.reason is Reason.CONNECTION for play in errors)
-        state.outage = _is_bot_wide(bot, onset, unreachable, installation.cases_by_bot[suite.bot])
+        state.outage = witnesses.is_bot_wide(bot, suite, installation)
     if down.confirmed:
         _drop_error_suspicions(state)
 
@@ -89,14 +104,6 @@ def _add_erroring(state: SuiteState, onset: Onset) -> None:
         if case.error_play and name not in state.down_cases and not case.errors.confirmed:
             last_good = case.good_plays[-1] if case.good_plays else None
             state.down_cases[name] = Onset(onset.since, onset.good_at, case.error_play, last_good)
-
-
-def _is_bot_wide(bot: BotState, onset: Onset, unreachable: bool, cases: int) -> bool:
-    """Judged by the suites that have played since, as the others may not be due for hours."""
-    since = [tally for tally in bot.tallies.values() if tally.at >= onset.since]
-    errors = sum(tally.errors for tally in since)
-    enough = unreachable or errors >= PROBES or 2 * errors > cases
-    return enough and errors > sum(tally.answered for tally in since)
 
 
 def _drop_error_suspicions(state: SuiteState) -> None:

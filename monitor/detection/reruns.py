@@ -38,11 +38,12 @@ def plan(bot: BotState, state: SuiteState, suite: WatchedSuite) -> Plan:
     if any(case.suite == suite.name for each in outage.open_outages(bot) for case in each.cases):
         return Plan()
     # With an outage open, errors need no explaining.
-    errors_matter = not outage.open_outages(bot)
+    errors_matter = not outage.is_known(bot, state, suite)
     if outage.looks_down(state) and not errors_matter:
         return Plan()
     plans = []
-    if errors_matter and (at := _due(state.down.excursion, state)) is not None:
+    at = state.played_at if suite.name in bot.witnesses else _due(state.down.excursion, state)
+    if errors_matter and at is not None:
         plans.append(Plan(at, probes=_probes(state, suite, _playable(state, suite))))
     if not outage.looks_down(state):
         plans += _suspects(state, suite, errors_matter)

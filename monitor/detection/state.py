@@ -225,9 +225,12 @@ class Tally:
     """A suite's latest run or probes."""
 
     at: float = 0.0
-    answered: int = 0
-    errors: int = 0
-    answering_since: float | None = None  # None while most plays are errors
+    error_share: float = 0.0
+    since: float = 0.0  # it has been erring, or answering, without a break
+
+    @property
+    def erring(self) -> bool:
+        return self.error_share > 0.5
 
 
 @dataclass(slots=True)
@@ -248,5 +251,7 @@ class BotState:
     resolved: list[Incident] = field(default_factory=list)  # those that a relapse would reopen
     opened: int = 0
     tallies: dict[str, Tally] = field(default_factory=dict)
+    # Suites asked whether the bot answers them, with the time from which their word counts.
+    witnesses: dict[str, float] = field(default_factory=dict)
     changes: list[ChangeEvent] = field(default_factory=list)  # the latest few
     identity: dict[str, Identity] = field(default_factory=dict)

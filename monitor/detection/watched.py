@@ -1,7 +1,6 @@
 """What the detector needs to know of the configuration. Build these once for each load."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -35,12 +34,23 @@ class WatchedSuite:
         return {case.name: case for case in self.cases}
 
     @cached_property
+    def can_rerun(self) -> bool:
+        return self.settings.rerun and not all(case.side_effects for case in self.cases)
+
+    @cached_property
     def settle_time(self) -> float:
         """How long things must look well before they count as recovered."""
         if self.settings.resolve_after is not None:
             return self.settings.resolve_after
         # Half a run short of five, so that a run which starts a little early still counts.
         return max(3 * self.settings.confirm_for, min(4.5 * self.interval, 7200))
+
+    @cached_property
+    def longest_lull(self) -> float:
+        """The longest pause after which a fault is still taken to be the same one."""
+        # Whoever wants a page within seconds wants its end within seconds too.
+        hurried = self.settings.confirm_for < 30 or self.settings.resolve_after is not None
+        return max(4 * self.settle_time, 0 if hurried else 5400)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,12 +59,12 @@ class Installation:
 
     suites: int
     cases: int
-    cases_by_bot: Mapping[str, int]
+    by_bot: Mapping[str, Sequence[WatchedSuite]]
 
     @classmethod
     def of(cls, suites: Iterable[WatchedSuite]) -> Self:
         suites = list(suites)
-        cases: Counter[str] = Counter()
+        by_bot: dict[str, list[WatchedSuite]] = {}
         for suite in suites:
-            cases[suite.bot] += len(suite.cases)
-        return cls(len(suites), cases.total(), cases)
+            by_bot.setdefault(suite.bot, []).append(suite)
+        return cls(len(suites), sum(len(suite.cases) for suite in suites), by_bot)

@@ -11,6 +11,7 @@ from monitor.detection import (
     outage,
     reruns,
     spread,
+    witnesses,
 )
 from monitor.detection.decisions import Source
 from monitor.detection.spread import Sample
@@ -52,7 +53,8 @@ def weigh(
         if play.outcome is not Outcome.INCONCLUSIVE:
             state.cases[play.case].error_play = play.id if play.outcome is Outcome.ERROR else None
     probes = plays if scheduled else [play for play in plays if play.case in plan.probes]
-    outage.observe(bot, state, suite, installation, probes, scheduled)
+    outage.observe(bot, state, suite, installation, probes, scheduled, now)
+    witnesses.release(bot, suite, min((play.started_at for play in plays), default=now))
 
     batch = _Batch(state, suite, installation, scheduled, set(plan.sweep), outage.looks_down(state))
     outcomes = {play.outcome for play in plays}
@@ -97,13 +99,7 @@ class _Batch:
         fresh = caching.is_fresh(state, self.suite, case, play)
         if failed:
             judge_drift.note_failure(case, play)
-        if case.leak:
-            case.leak.seen.add(failed)
-        if self.suite.by_name[play.case].critical and failed:
-            if not case.leak:
-                case.leak = Excursion(_onset(case, play), Phase.CONFIRMED)
-                case.leak.seen.add(True)
-        elif fresh:
+        if not _leaks(self.suite, case, play) and fresh:
             self._weigh(case, case.wrong, WRONG, play, failed)
         if not failed and not case.wrong.excursion and not case.leak:
             _note_good(case, play)
@@ -165,6 +161,17 @@ def _onset(case: CaseState, play: Play) -> Onset:
     return Onset(play.started_at, case.good_at, play.id, last_good)
 
 
+def _leaks(suite: WatchedSuite, case: CaseState, play: Play) -> bool:
+    """Whether a critical case failed, which needs no confirming."""
+    failed = play.outcome is Outcome.FAIL
+    leaks = failed and suite.by_name[play.case].critical
+    if leaks and not case.leak:
+        case.leak = Excursion(_onset(case, play), Phase.CONFIRMED)
+    if case.leak:
+        case.leak.seen.add(failed)
+    return leaks
+
+
 def _note_good(case: CaseState, play: Play) -> None:
     earlier = case.good_plays[1 - _GOOD_PLAYS_TO_REJUDGE :] if judge_drift.was_judged(play) else []
     case.good_plays, case.good_at = [*earlier, play.id], play.started_at
@@ -203,8 +210,9 @@ def _learn(state: SuiteState, suite: WatchedSuite) -> None:
 def _calibrate(state: SuiteState, suite: WatchedSuite, plays: Sequence[Play]) -> None:
     for play in plays:
         case = state.cases[play.case]
-        in_incident = case.wrong.confirmed or case.leak or spread.confirmed(state.wrong_spread)
-        if in_incident or play.outcome not in (Outcome.PASS, Outcome.FAIL):
+        if play.outcome not in (Outcome.PASS, Outcome.FAIL) or _leaks(suite, case, play):
+            continue
+        if case.wrong.confirmed or case.leak or spread.confirmed(state.wrong_spread):
             continue
         if caching.is_fresh(state, suite, case, play):
             ceiling = baseline.ceiling(suite, play.case)

@@ -47,7 +47,7 @@ def claim_due(
     token: str,
     now: float,
     *,
-    due_by: float,
+    due_by: float | None,
     side_effects_from: float,
 ) -> Claim | Wait:
     """A second look at the judge comes first, then the schedule, then reruns."""
@@ -59,7 +59,9 @@ def claim_due(
     rerun: tuple[str, ...] = ()
     if progress.follow_up_at is not None and progress.follow_up_at <= now:
         claim.rejudge, rerun = _follow_ups(db, planned, now)
-    due = None if claim.rejudge else _unplayed_due(db, planned, progress, now, due_by)
+    due = None
+    if due_by is not None and not claim.rejudge:
+        due = _unplayed_due(db, planned, progress, now, due_by)
     if due is not None:
         # Side effects happen once for each due time, and not for one from before our start.
         harmless_only = due < side_effects_from or due == progress.started_due

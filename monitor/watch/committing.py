@@ -73,6 +73,8 @@ def decide(
     _note_standing(summary, state)
     suites.save_bot(db, planned.suite.bot, bot)
     suites.save(db, planned.key, state, summary, decision.follow_ups.due_at)
+    for witness in decision.witnesses:
+        suites.set_progress(db, (planned.suite.bot, witness), follow_up_at=now)
     record_decision(db, plan, decision, now)
     return decision
 

@@ -108,12 +108,13 @@ class Watch:
                 self._synced = plan
 
     async def advance(
-        self, key: SuiteKey, *, due_by: float = math.inf, side_effects_from: float = 0
+        self, key: SuiteKey, *, due_by: float | None = math.inf, side_effects_from: float = 0
     ) -> float | None:
         """Do the next thing that is due for a suite. Raises StoreError.
 
         Returns when to call again besides at its next due time, which may be at once. Due times
-        after `due_by` are left for later; those before `side_effects_from` get harmless cases only.
+        after `due_by` are left for later, and all of them if it is None; those before
+        `side_effects_from` get harmless cases only.
         """
         await self.sync()
         plan = self.plan
@@ -138,6 +139,8 @@ class Watch:
             elif claim.scripts:
                 run = Run(new_id(), *key, claim.kind, self.clock(), claim.due)
                 decision = await self._play(runner, planned, run, claim, token)
+                for witness in decision.witnesses if decision else ():
+                    await self.advance((planned.suite.bot, witness), due_by=None)
                 return decision.follow_ups.due_at if decision else None
             else:
                 await self.holder.release(token)

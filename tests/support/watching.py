@@ -29,6 +29,7 @@ class SwitchedBot:
 
     def __init__(self):
         self.broken = set()
+        self.erring = set()  # messages that get a 500
         self.status = 200
         self.hook_status = 200
         self.model = "model-a"
@@ -47,7 +48,8 @@ class SwitchedBot:
         self.heard.append(message := seen.json["message"])
         # Numbered, or the detector would take it for a bot that caches.
         text = f"{'wrong' if message in self.broken else 'fine'} {len(self.heard)}"
-        return web.json_response({"reply": text, "model": self.model}, status=self.status)
+        status = 500 if message in self.erring else self.status
+        return web.json_response({"reply": text, "model": self.model}, status=status)
 
     def config(self, more="", bot=""):
         hook = f"alerts: [{{type: webhook, url: '{self.url}/hook'}}]\n"

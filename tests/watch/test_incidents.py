@@ -71,6 +71,15 @@ async def test_a_bot_that_is_down_is_one_incident_and_gets_no_more_reruns(world)
     assert len(world.bot.heard) == 6 * 4
 
 
+async def test_errors_in_one_small_suite_are_no_outage_since_a_daily_suite_is_asked(world):
+    world.write(s=suite("a", "b", "c"), t=suite("d", "e", "f", "g", schedule="1d"))
+    async with world.started():
+        await world.run(HOUR)
+        world.bot.erring = {"a", "b", "c"}
+        await world.run(HOUR / 2)
+        assert [message["kind"] for message in world.notifications] == ["regression"]
+
+
 async def test_removing_a_failing_case_closes_its_incident_as_removed(healthy):
     healthy.bot.broken = {"a"}
     await healthy.run(HOUR / 2)

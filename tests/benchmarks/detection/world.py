@@ -1,7 +1,7 @@
 """A simulated bot and clock around the real detector. The detector's tests use it too."""
 
 import pickle
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from math import sin, tau
 from random import Random
@@ -40,6 +40,7 @@ class Bot:
     error_rate: float = 0.0
     dip: float = 0.0  # the share of passes lost at the worst time of day
     ending: dict = field(default_factory=dict)  # cases that always end with this reason
+    down: tuple = (0, 0)  # from when until when every play ends in an error
     cache_for: float = 0.0
     cached_seconds: float = 3.0  # for a conversation out of the cache
     varied: bool = False  # words each fresh answer differently
@@ -54,6 +55,8 @@ class Bot:
             self.blip_at = START + half_day * BLIP_EVERY + random() * (BLIP_EVERY - BLIP_SECONDS)
         if key in self.ending:
             play.reason = self.ending[key]
+        elif self.down[0] <= at < self.down[1]:
+            play.reason = Reason.HTTP_STATUS
         elif self.blips and at >= self.blip_at:
             play.reason = Reason.CONDITION
         elif self.error_rate and random() < self.error_rate:
@@ -150,3 +153,8 @@ class World:
         self.reruns.pop(suite.name, None)
         if decision.follow_ups.rerun:
             self.reruns[suite.name] = decision.follow_ups.rerun
+        for name in decision.witnesses:
+            wanted = detector.follow_ups(self.bot_state, self.states[name], self.suites[name]).rerun
+            if wanted:
+                after = max(wanted.not_before, self.states[suite.name].played_at)
+                self.reruns[name] = replace(wanted, not_before=after)
