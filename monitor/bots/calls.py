@@ -182,7 +182,7 @@ class MappedConversation(Conversation[S]):
                 continue
             self._kept[name] = value
             self._given.add(name)
-            if self._grants_access(name, kept):
+            if self._grants_access(name, kept) and not isinstance(value, bool):
                 secrets.register_while(self, as_text(value))
             if name in ("session_id", "conversation_id", "thread_id"):
                 self.session_id = as_text(value)

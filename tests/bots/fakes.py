@@ -300,9 +300,10 @@ KINDS = {
 
 
 @contextmanager
-def fake_bot(name, monkeypatch, timeout="20s"):
+def fake_bot(name, monkeypatch, timeout="20s", concurrency=4):
     """Gives the bot, and a monitor.yaml for it."""
     kind, bots = KINDS[name], Bots()
+    limits = f"timeout: {timeout}", f"concurrency: {concurrency}"
 
     async def handle(seen):
         is_message = b"reshape" in seen.body or "reshape" in seen.path
@@ -312,11 +313,11 @@ def fake_bot(name, monkeypatch, timeout="20s"):
         bots.requests = server.requests
         if ":" in kind.entry:
             entry = kind.entry.replace("URL", server.url).replace("WS", f"ws{server.url[4:]}")
-            config = f"bots:\n  support: {{{entry}, timeout: {timeout}}}\n"
+            config = f"bots:\n  support: {{{entry}, {', '.join(limits)}}}\n"
         else:
             entry = ready_entry(kind.entry, server.url)
             entry.yaml = re.sub(r"(?m)^# (?=state:|  )", "", entry.yaml)  # Dify's is optional
-            entry.yaml += f"timeout: {timeout}\n"
+            entry.yaml += "\n".join([*limits, ""])
             config = config_yaml("support", entry)
             for variable in entry.variables:
                 monkeypatch.setenv(variable, SECRET)
