@@ -76,7 +76,7 @@ class Response:
 @lru_cache(maxsize=32)
 def _charset(content_type: str) -> str:
     """Kept, as the header takes longer to parse than the usual body."""
-    return httpx.Response(200, headers={"content-type": content_type.encode()}).encoding or "utf-8"
+    return httpx.Response(200, headers={b"content-type": content_type.encode()}).encoding or "utf-8"
 
 
 def too_large(limit: int) -> PlayError:
