@@ -33,8 +33,9 @@ lint: $(UV) ## Check the lock file, style, types and layers
 	$(RUN) mypy
 	$(RUN) lint-imports
 
-docs: $(UV) ## Write the generated schemas and reference pages again
+docs: $(UV) ## Write the generated schemas, reference pages and dashboard again
 	$(RUN) --group real python -m tests.docs.generate
+	$(RUN) --group real python -m deploy.grafana.dashboard
 
 benchmark: $(UV) ## Measure speed and detection
 	$(RUN) python -m tests.benchmarks $(ARGS)

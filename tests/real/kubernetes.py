@@ -41,10 +41,6 @@ class Kubernetes(Server):
         """What kubectl prints; an AssertionError with its complaint if it fails."""
         return run(*self._kubectl(), *arguments, input=input)
 
-    def helm(self, *arguments):
-        cache = f"--repository-cache={self._folder / 'cache'}"
-        return run(find_program("helm"), f"--kubeconfig={self.kubeconfig}", cache, *arguments)
-
     def restricted_namespace(self):
         """A new namespace under the restricted Pod Security profile.
 
@@ -82,7 +78,7 @@ class Kubernetes(Server):
 
 @pytest.fixture(scope="session")
 def kubernetes(tmp_path_factory):
-    """A shared, running API server: `kubectl(...)`, `helm(...)`, `restricted_namespace()`."""
+    """A shared, running API server: `kubectl(...)`, `kubeconfig`, `restricted_namespace()`."""
     folder = tmp_path_factory.mktemp("kubernetes")
     peer = f"http://127.0.0.1:{free_port()}"
     with Server() as etcd, Kubernetes(folder) as server:

@@ -8,6 +8,8 @@ import yaml
 
 from tests.real.programs import Server
 
+_ONE_BY_ONE = {"route": {"receiver": "all", "group_by": ["..."]}, "receivers": [{"name": "all"}]}
+
 
 class Prometheus(Server):
     def __init__(self, folder):
@@ -59,12 +61,12 @@ class Alertmanager(Server):
         super().__init__()
         self._folder = folder
 
-    def start(self, webhook_url):
-        """Sends every alert, and its resolution, to the webhook in a message of its own."""
-        route = {"group_by": ["..."], "group_wait": "0s", "group_interval": "1s"}
+    def start(self, webhook_url, routing=_ONE_BY_ONE):
+        """Every receiver of `routing`, a configuration, sends to the webhook without delay."""
+        hook = {"webhook_configs": [{"url": webhook_url}]}
         config = {
-            "route": {"receiver": "webhook", **route},
-            "receivers": [{"name": "webhook", "webhook_configs": [{"url": webhook_url}]}],
+            "route": routing["route"] | {"group_wait": "0s", "group_interval": "1s"},
+            "receivers": [receiver | hook for receiver in routing["receivers"]],
         }
         (self._folder / "alertmanager.yml").write_text(yaml.safe_dump(config))
         self.launch(
