@@ -3,18 +3,26 @@
 import asyncio
 import json
 import os
-import re
 from pathlib import Path
 
 import aiohttp
-from deepeval.metrics import ExactMatchMetric, PatternMatchMetric
+from deepeval.metrics import BaseMetric, ExactMatchMetric, PatternMatchMetric
 from deepeval.test_case import LLMTestCase
 
 
+class Contains(BaseMetric):
+    """DeepEval has none, and a pattern for each text would slow it down."""
+
+    def measure(self, test_case):
+        return float(test_case.expected_output in test_case.actual_output)
+
+
 def check(turn, answer):
-    said = LLMTestCase(input=turn["user"], actual_output=answer["reply"])
-    for pattern in re.escape(turn["contains"]), turn["matches"]:
-        assert PatternMatchMetric(f".*{pattern}.*").measure(said, _show_indicator=False)
+    said = LLMTestCase(
+        input=turn["user"], actual_output=answer["reply"], expected_output=turn["contains"]
+    )
+    assert Contains().measure(said)
+    assert PatternMatchMetric(f".*{turn['matches']}.*").measure(said, _show_indicator=False)
     state = answer["tool_calls"][0]["arguments"] if turn["tool"] else answer["slots"]
     reached = LLMTestCase(
         input=turn["user"], actual_output=state[turn["field"]], expected_output=turn["value"]
