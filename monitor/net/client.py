@@ -4,7 +4,7 @@ import asyncio
 import ssl
 import zlib
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from functools import lru_cache
 from time import perf_counter
 from typing import TYPE_CHECKING
@@ -157,10 +157,11 @@ class Channel:
         """The response with its body unread. The time limit covers the whole block."""
         client, access = self.client, self.client.access
         prepared = self._prepare(request)
+        limit = nullcontext(self.deadline) if self.deadline else asyncio.timeout(access.timeout)
         try:
-            async with asyncio.timeout(None if self.deadline else access.timeout) as limit:
+            async with limit as deadline:
                 transport = via or client.transport(prepared.url, is_streamed=request.is_streamed)
-                raw = await self._send(prepared, transport, self.deadline or limit, request.is_poll)
+                raw = await self._send(prepared, transport, deadline, request.is_poll)
                 try:
                     if cookies := raw.headers.get_list("set-cookie"):
                         self._keep_cookies(cookies, prepared.url)
@@ -231,10 +232,8 @@ class Channel:
             pairs += [f"{name}={cookie.coded_value}" for name, cookie in kept.items()]
             headers["cookie"] = "; ".join(pairs)
         # Given `content`, httpx would take long to add Host and Content-Length. aiohttp adds them.
-        body = httpx.ByteStream(request.body)
-        prepared = httpx.Request(
-            request.method, url, headers=httpx.Headers(headers, "utf-8"), stream=body
-        )
+        prepared = httpx.Request(request.method, url, stream=httpx.ByteStream(request.body))
+        prepared.headers = httpx.Headers(headers, "utf-8")
         prepared.read()  # or it would be sent in chunks
         return prepared
 
