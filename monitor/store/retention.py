@@ -10,6 +10,7 @@ from monitor.store.counters import PERIODIC
 from monitor.store.runs import Worth
 from monitor.store.settings import Retention
 from monitor.store.tables import (
+    bots,
     changes,
     controls,
     counters,
@@ -28,17 +29,18 @@ _MAX_VERDICTS = 100_000
 
 
 def protect_evidence(db: Connection) -> None:
-    """Marks each case's last good and first bad plays, before the ordinary ones go."""
-    for _, summary in stored_suites.watched(db).values():
-        stored_runs.keep_as_evidence(db, summary.kept_plays)
+    """Marks each case's last good plays, before the ordinary ones go."""
+    summaries = (summary for _, summary in stored_suites.watched(db).values())
+    stored_runs.keep_as_last_good(db, {play for each in summaries for play in each.kept_plays})
 
 
 def prune(db: Connection, retention: Retention, now: float) -> bool:
     """Returns whether there may be more to delete."""
     passes = now - min(retention.passes, retention.failures)
     failures, history = now - retention.failures, now - retention.history
-    worthy = plays.c.worth.in_([Worth.FAILURE.value, Worth.EVIDENCE.value])
-    db.execute(delete(suites).where(suites.c.removed_at < history))
+    worthy = plays.c.worth.in_([worth.value for worth in Worth if worth is not Worth.PASS])
+    if db.execute(delete(suites).where(suites.c.removed_at < history)).rowcount:
+        db.execute(delete(bots).where(bots.c.bot.not_in(select(suites.c.bot))))
     db.execute(delete(leases).where(leases.c.until < now - _DAY))
     db.execute(
         delete(counters).where(

@@ -22,7 +22,8 @@ class Worth(IntEnum):
 
     PASS = 0
     FAILURE = 1
-    EVIDENCE = 2  # a last good or first bad play
+    LAST_GOOD = 2  # a pass, until later ones replace it
+    EVIDENCE = 3  # an incident points to it
 
 
 def add(db: Connection, run: Run, played: Sequence[Play] = ()) -> None:
@@ -91,6 +92,19 @@ def keep_as_evidence(db: Connection, ids: Iterable[str | None]) -> None:
     for some in _batches(ids):
         lesser = plays.c.id.in_(some) & (plays.c.worth < Worth.EVIDENCE.value)
         db.execute(update(plays).where(lesser).values(worth=Worth.EVIDENCE.value))
+
+
+def keep_as_last_good(db: Connection, ids: set[str]) -> None:
+    """Those that were the last good ones before become ordinary passes again."""
+    before = set(db.scalars(select(plays.c.id).where(plays.c.worth == Worth.LAST_GOOD.value)))
+    for changed, old, new in (
+        (before - ids, Worth.LAST_GOOD, Worth.PASS),
+        (ids - before, Worth.PASS, Worth.LAST_GOOD),
+    ):
+        for some in _batches(changed):
+            # `+ 0`, or SQLite would walk through all passes by their index.
+            chosen = plays.c.id.in_(some) & (plays.c.worth + 0 == old.value)
+            db.execute(update(plays).where(chosen).values(worth=new.value))
 
 
 def _play_row(run: Run, play: Play) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """The database and its transactions. The other modules here are queries that take a connection."""
 
 import asyncio
+import errno
 import fcntl
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -34,7 +36,7 @@ _POSTGRES_TIMEOUTS = {
 
 
 class Store:
-    """Connects and migrates on first use, and again after any failure."""
+    """Connects and migrates on first use, and again after a failure."""
 
     def __init__(self, storage: str) -> None:
         self.path = None if storage.startswith("postgresql://") else Path(storage)
@@ -44,6 +46,7 @@ class Store:
         self._writer = ThreadPoolExecutor(1, "store-writer")
         self._readers = ThreadPoolExecutor(_READERS, "store-reader")
         self._daemon_lock: IO[str] | None = None
+        self._inode: int | None = None
         self._write_failure: tuple[float, str] | None = None
 
     @property
@@ -97,16 +100,22 @@ class Store:
         """Two daemons on one SQLite file are refused. The lock ends with the process."""
         if self.path is None:
             return
-        with self._translating_errors():
+        try:
             self._create_file()
+            if not (self.path.is_file() and os.access(self.path, os.W_OK)):
+                raise PermissionError(errno.EACCES, "it is read-only, or no file", str(self.path))
             self._daemon_lock = Path(f"{self.path.resolve()}.lock").open("w")  # noqa: SIM115
-            try:
-                fcntl.flock(self._daemon_lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise StoreRefusedError(
-                    f"another botcanary daemon is using {self.path}; stop it, or give several "
-                    "replicas one postgresql:// `storage`"
-                ) from None
+            fcntl.flock(self._daemon_lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise StoreRefusedError(
+                f"another botcanary daemon is using {self.path}; stop it, or give several "
+                "replicas one postgresql:// `storage`"
+            ) from None
+        except OSError as error:
+            raise StoreRefusedError(
+                f"the store {self.path} cannot be written: {error.strerror} ({error.filename}); "
+                "`storage` names a file in a folder that this user can write"
+            ) from None
 
     def close(self) -> None:
         self._readers.shutdown(cancel_futures=True)
@@ -121,10 +130,14 @@ class Store:
             self.path.touch(mode=0o600)  # it holds transcripts
 
     def _prepare(self) -> None:
+        # SQLite would go on writing to a deleted file, which no command can see.
+        if self.path and self._inode and self._inode != self.path.stat().st_ino:
+            raise OSError("the file was replaced while it was in use; restart botcanary")
         if self._migrated:
             return
         with self._migrating:
             self._create_file()
+            self._inode = self.path.stat().st_ino if self.path else None
             with self._engine.connect() as db:
                 self._migrated = is_current(db)
             if not self._migrated:
@@ -145,6 +158,7 @@ class Store:
         try:
             yield
         except (DBAPIError, OSError) as error:
+            self._migrated = False  # the server may come back empty
             cause = error.orig if isinstance(error, DBAPIError) else error
             message = f"the store {self.path or 'in PostgreSQL'}: {one_line(scrub(str(cause)))}"
             is_hopeless = getattr(cause, "sqlite_errorname", "") == "SQLITE_NOTADB"

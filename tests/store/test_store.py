@@ -110,3 +110,35 @@ async def test_an_unreachable_server_is_reported_without_its_password():
         assert store.trouble == str(raised.value)
     assert "refused" in store.trouble
     assert "hunter2" not in store.trouble
+
+
+@pytest.mark.parametrize("name", ["folder", "notes.txt/a.db"])
+def test_a_daemon_does_not_start_on_a_path_that_it_cannot_write(tmp_path, name):
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "notes.txt").touch()
+    with (
+        closing(Store(str(tmp_path / name))) as store,
+        pytest.raises(StoreRefusedError, match="cannot be written"),
+    ):
+        store.lock_for_daemon()
+
+
+async def test_a_file_that_is_gone_is_trouble_until_it_is_back(tmp_path):
+    with closing(Store(str(tmp_path / "a.db"))) as store:
+        await store.write(counters.add, "n", "", "", 1, 0)
+        store.path.rename(tmp_path / "moved")
+        for cause in ("No such file", "was replaced"):
+            with pytest.raises(StoreError, match=cause):
+                await store.write(counters.add, "n", "", "", 1, 0)
+            store.path.touch()
+        (tmp_path / "moved").replace(store.path)
+        assert await store.write(counters.add, "n", "", "", 1, 0) == 2
+
+
+async def test_a_server_that_comes_back_empty_is_migrated_again(postgres_url):
+    with closing(Store(postgres_url)) as store:
+        with store.writing() as db:
+            db.execute(text("DROP SCHEMA public CASCADE; CREATE SCHEMA public"))
+        with pytest.raises(StoreError):
+            await store.write(counters.add, "n", "", "", 1, 0)
+        assert await store.write(counters.add, "n", "", "", 1, 0) == 1

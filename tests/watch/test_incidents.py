@@ -2,7 +2,7 @@ import pytest
 
 from monitor.records.controls import ControlKind, Scope
 from monitor.records.outcomes import Outcome
-from monitor.store import retention, runs
+from monitor.store import retention, runs, suites
 from monitor.watch import actions
 from monitor.watch.overview import Health
 from tests.support.watching import suite
@@ -178,3 +178,21 @@ async def test_a_teardown_that_keeps_failing_is_reported_once(world):
         (notice,) = world.notifications
         assert "s/a may have left test data behind" in notice["summary"]
         assert world.overview.suites[0].summary.failed_teardowns == 3
+
+
+async def test_a_pass_is_kept_longer_only_while_it_is_among_the_last_good_ones(healthy):
+    store, limits = healthy.watch.store, healthy.watch.plan.settings.retention
+    for _ in range(12):
+        await healthy.run(300)
+        await store.write(retention.protect_evidence)
+    await store.write(retention.prune, limits, healthy.now + 48 * HOUR)
+    left = {play.id for run in healthy.runs for play in healthy.read(runs.plays_of, run.id)}
+    assert left == set(healthy.overview.suites[0].summary.kept_plays) != set()
+
+
+async def test_what_was_learned_of_a_removed_bot_goes_with_its_history(healthy):
+    healthy.path.write_text(healthy.path.read_text().replace("support:", "renamed:"))
+    await healthy.reload()
+    limits = healthy.watch.plan.settings.retention
+    await healthy.watch.store.write(retention.prune, limits, healthy.now + limits.history + 1)
+    assert healthy.read(suites.bot_names) == ["renamed"]
