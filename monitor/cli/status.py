@@ -8,9 +8,9 @@ from typer import style
 
 from monitor.alerts.text import percent
 from monitor.cli import common
-from monitor.cli.stored import opened_store, relative, when
+from monitor.cli.stored import opened_store, when
 from monitor.cli.tables import table
-from monitor.config.values import format_duration
+from monitor.config.values import format_duration, relative
 from monitor.project.loader import load_settings
 from monitor.records.incidents import ChangeEvent, Incident, IncidentCase
 from monitor.records.outcomes import Outcome

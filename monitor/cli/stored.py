@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 
 from monitor.cli import common
-from monitor.config.values import format_duration
+from monitor.config.values import relative
 from monitor.project.settings import Settings
 from monitor.store.errors import StoreError, StoreRefusedError
 from monitor.store.store import Store
@@ -47,8 +47,3 @@ def when(moment: float, now: float) -> str:
     local, today = (datetime.fromtimestamp(each).astimezone() for each in (moment, now))
     shown = f"{local:%H:%M:%S}" if local.date() == today.date() else f"{local:%Y-%m-%d %H:%M}"
     return f"{shown} ({relative(moment, now)})"
-
-
-def relative(moment: float, now: float) -> str:
-    span = format_duration(round(abs(now - moment)))
-    return f"{span} ago" if moment <= now else f"in {span}"

@@ -95,6 +95,14 @@ def format_duration(seconds: float) -> str:
     return "".join(parts[:2])
 
 
+def relative(moment: float, now: float) -> str:
+    """'4m ago', 'in 30s'."""
+    if 0 <= now - moment < 1:
+        return "just now"
+    span = format_duration(max(1, round(abs(now - moment))))
+    return f"{span} ago" if moment < now else f"in {span}"
+
+
 def _name(text: str) -> str:
     if not text.strip() or len(text) > 200 or printable(text) != text or "\n" in text:
         raise ValueError("a name is 1 to 200 printable characters on one line")

@@ -89,7 +89,7 @@ def _announce(db: Connection, plan: Plan, notice: Notice, muting: Muting) -> Non
         if notice.kind is NoticeKind.OPENED and not audience.withheld:
             incidents.set_audience(db, incident.id, Audience(audience.told, withheld=True))
         return
-    runbooks = {k[1]: p.suite.file.runbook for k, p in plan.suites.items() if k[0] == incident.bot}
+    runbooks = plan.runbooks(incident.bot)
     plays = runs.plays_by_id(db, compose.plays_needed(notice))
     message = compose.incident_message(notice, plan.settings.base_url, runbooks, plays)
     notifications = route(message, plan.settings.alerts, audience.told)

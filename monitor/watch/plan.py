@@ -42,6 +42,10 @@ class Plan:
     def __str__(self) -> str:
         return f"{count(self.installation.cases, 'case')} in {count(len(self.suites), 'suite')}"
 
+    def runbooks(self, bot: str) -> dict[str, str | None]:
+        """By suite name."""
+        return {suite.name: suite.file.runbook for suite in self.project.suites if suite.bot == bot}
+
     def _planned(self, suite: Suite) -> PlannedSuite:
         bot, file = self.settings.bots[suite.bot], suite.file
         times = timetable(file.schedule.source, file.timezone, suite.key)

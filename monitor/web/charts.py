@@ -14,7 +14,6 @@ from monitor.watch.overview import SuiteStanding
 _BARS = 48
 _RUNS_SHOWN = 288  # by default; a day of the usual schedule
 _THINNEST = 4  # percent of a bar's height, so that one failure among thousands is still seen
-_MOST_MARKS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +32,10 @@ class Chart:
 
     def x(self, at: float) -> float:
         return round((at - self.start) / self.step, 2)
+
+    def marks(self) -> list[ChangeEvent]:
+        """The first change within each bar; `changes` has the latest first."""
+        return list({int(self.x(change.at)): change for change in self.changes}.values())
 
     def outlines(self) -> dict[str, str]:
         """An SVG path for each outcome. Passes are at the bottom, so their top is the rate."""
@@ -71,4 +74,4 @@ def chart(
         if change.at >= start and change.bot == suite.bot and change.suite in (None, suite.name)
     ]
     shown = {number: tally for number, tally in tallies.items() if 0 <= number < bars}
-    return Chart(start, step, bars, shown, own[:_MOST_MARKS])
+    return Chart(start, step, bars, shown, own)

@@ -8,8 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from monitor.alerts.text import from_onset, is_link, percent, timestamp
-from monitor.config.values import format_duration
-from monitor.records.outcomes import Outcome, pass_ratio
+from monitor.config.values import format_duration, relative
+from monitor.records.outcomes import Outcome
 from monitor.records.text import as_json_text, count, one_line, printable
 from monitor.web.differences import facts, marked
 
@@ -27,13 +27,6 @@ def _printable(value: Any) -> Any:
 
 def _clock(at: float, pattern: str = "%Y-%m-%d %H:%M:%S UTC") -> str:
     return datetime.fromtimestamp(at, UTC).strftime(pattern)
-
-
-def _relative(at: float, now: float) -> str:
-    if abs(now - at) < 1:
-        return "just now" if at <= now else "now"
-    span = format_duration(round(abs(now - at)))
-    return f"{span} ago" if at < now else f"in {span}"
 
 
 _TEMPLATES = Environment(
@@ -54,9 +47,8 @@ _TEMPLATES.filters.update(
     json=as_json_text,
     line=one_line,
     marked=marked,
-    pass_ratio=pass_ratio,
     percent=percent,
-    relative=_relative,
+    relative=relative,
     timestamp=timestamp,
 )
 _TEMPLATES.globals["outcomes"] = WORST_FIRST

@@ -9,13 +9,15 @@ from monitor.alerts.message import Message
 from monitor.detection.changes import near
 from monitor.detection.state import BotState
 from monitor.records.controls import Control
-from monitor.records.incidents import Incident, IncidentCase, Notice, NoticeKind
+from monitor.records.incidents import ChangeKind, Incident, IncidentCase, Notice, NoticeKind
 from monitor.records.plays import CaseKey, Play
 from monitor.store import controls, incidents, outbox, runs
 from monitor.watch.plan import Plan
 
 _AROUND_ONSET = 2 * 3600  # more than `near` takes
 _MOST_CHANGES = 2000
+# The other kinds may be mere symptoms, so they come second.
+_CAUSES = ChangeKind.MARK, ChangeKind.MODEL, ChangeKind.VERSION, ChangeKind.FINGERPRINT
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +46,9 @@ def headline(db: Connection, plan: Plan, incident: Incident, now: float) -> Head
     changes = near(BotState(changes=around[::-1]), incident)
     notice = Notice(kind, incident, incident.resolved_at or now, changes)
     plays = runs.plays_by_id(db, compose.plays_needed(notice))
-    runbooks = {k[1]: p.suite.file.runbook for k, p in plan.suites.items() if k[0] == incident.bot}
+    runbooks = plan.runbooks(incident.bot)
     message = compose.incident_message(notice, plan.settings.base_url, runbooks, plays)
+    message.changes.sort(key=lambda change: change.kind not in _CAUSES)
     return Headline(incident, message)
 
 

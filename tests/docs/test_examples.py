@@ -28,6 +28,7 @@ BOT = {
 }
 # By a word in the variable's name; the first that fits.
 VALUES = {
+    "^VIEWER_TOKEN": "differs-from-the-operators",
     "DSN": "https://0123456789abcdef@sentry.example.com/1",
     "DATABASE|POSTGRES": "postgresql://db.example.com/botcanary",
     "URL|WEBHOOK|PROXY|ENDPOINT": "https://service.example.com/hook",

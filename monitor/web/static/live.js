@@ -14,10 +14,7 @@ function showStale(isStale) {
 }
 
 function isInUse(part) {
-  const selection = getSelection();
-  const isSelected = !selection.isCollapsed && part.contains(selection.anchorNode);
-  // Only the comparison is the same at every refresh, so only there may a selection hold it up.
-  return part.querySelector(".ask[open], input:focus, :active") || (isSelected && part.id === "comparison");
+  return part.querySelector(".ask[open], input:focus, :active");
 }
 
 // What the reader has opened or scrolled to, from an old part of the page to its successor.
