@@ -9,14 +9,12 @@ from monitor.cli import common
 from monitor.cli.memory import kept_to_the_end
 from monitor.cli.tables import table
 from monitor.config.values import format_duration
-from monitor.detection.estimates import estimate
+from monitor.detection.estimates import estimate, runs_per_day
 from monitor.project.loader import load_project
 from monitor.records.notifications import Status
 from monitor.records.text import count
 from monitor.runner.llm_cost import most_llm_calls
 from monitor.watch.plan import Plan, PlannedSuite
-
-_DAY = 86400
 
 
 def validate(config: common.ConfigOption = common.DEFAULT_CONFIG) -> None:
@@ -32,20 +30,23 @@ def validate(config: common.ConfigOption = common.DEFAULT_CONFIG) -> None:
 
 def _cells(plan: Plan, planned: PlannedSuite) -> list[str]:
     cost = estimate(planned.watched, plan.installation)
+    pages_in = format_duration(cost.seconds_to_page)
+    if (while_new := format_duration(cost.seconds_to_page_while_new)) != pages_in:
+        pages_in += f" ({while_new} while new)"
     return [
         *planned.key,
         f"{len(planned.scripts):,}",
         planned.suite.file.schedule.source,
         f"{cost.scheduled_plays_per_day:,}",
         f"at most {cost.most_plays_per_day:,}",
-        format_duration(cost.seconds_to_page),
+        pages_in,
         f"at most {_llm_calls(planned):,.0f}",
     ]
 
 
 def _llm_calls(planned: PlannedSuite) -> float:
     """In a day's scheduled plays, if no verdict is cached."""
-    return sum(map(most_llm_calls, planned.suite.scripts)) * _DAY / planned.watched.interval
+    return sum(map(most_llm_calls, planned.suite.scripts)) * runs_per_day(planned.watched)
 
 
 def _notes(plan: Plan) -> Iterator[str]:

@@ -59,6 +59,17 @@ def add(track: Track, bad: int, plays: int, most: float) -> None:
         track.bad, track.plays = track.bad / 2, track.plays / 2
 
 
+def note_undecided(track: Track, recovered: bool) -> float:
+    """Learn how often the judge hiccups. Returns the most of that which is normal.
+
+    A stretch of undecided plays counts once, when it ends, so a dead judge is never learned.
+    """
+    track.bad, track.plays = track.bad + recovered, track.plays + 1
+    if track.plays >= MEMORY:
+        track.bad, track.plays = track.bad / 2, track.plays / 2
+    return 2 * track.bad / (track.plays + 20)
+
+
 def forget_held(track: Track) -> None:
     track.held_bad = track.held_plays = 0
 

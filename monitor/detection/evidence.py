@@ -52,8 +52,9 @@ def observe(
         if excursion.abrupt:
             baseline.forget_held(track)
     elif excursion.phase is Phase.CONFIRMING and not excursion.abrupt:
-        excursion.abrupt = excursion.seen.bad == excursion.seen.plays
-    elif track.last_fault_at and excursion.phase is not Phase.BUILDING:
+        # One failure can raise a suspicion. Were it not learned, the baseline could only improve.
+        excursion.abrupt = excursion.seen.bad == excursion.seen.plays > 1
+    if track.confirmed and track.last_fault_at:
         lull = excursion.onset.since - track.last_fault_at
         excursion.longest_lull = lull if lull <= suite.longest_lull else 0
 

@@ -1,8 +1,10 @@
 """Which falls belong together."""
 
-from monitor.detection.state import Onset
+from monitor.detection.state import Count, Onset
 from monitor.detection.watched import WatchedSuite
 from monitor.records.incidents import Incident, IncidentKind
+
+_WIDE = 3  # suites
 
 
 def is_later(onset: Onset, than: float, suite: WatchedSuite) -> bool:
@@ -18,6 +20,14 @@ def fell_with(incident: Incident, onset: Onset, suite: WatchedSuite) -> bool:
     if incident.kind is IncidentKind.OUTAGE and onset.good_at is None:
         return True  # a suite whose first run meets a bot that is down
     return not is_later(onset, incident.last_fall_at, suite)
+
+
+def is_straggler(incident: Incident, seen: Count, suites: int) -> bool:
+    """A partial fall over most of a bot's suites shows in some of them only hours later."""
+    cases = incident.open_cases
+    if seen.bad == seen.plays or len({case.suite for case in cases}) < max(suites / 2, _WIDE):
+        return False
+    return 2 * sum(bool(case.present_rate) for case in cases) > len(cases)
 
 
 def is_relapse(onset: Onset, resolved_at: float, suite: WatchedSuite) -> bool:

@@ -7,7 +7,7 @@ from hashlib import sha256
 from monitor.detection import changes
 from monitor.detection.decisions import Decision
 from monitor.detection.findings import Finding
-from monitor.detection.grouping import fell_with, is_later, is_relapse
+from monitor.detection.grouping import fell_with, is_later, is_relapse, is_straggler
 from monitor.detection.state import BotState
 from monitor.detection.watched import WatchedSuite
 from monitor.records.incidents import (
@@ -147,6 +147,10 @@ class _Members:
             apart = since > self.suite_fell_at.get(incident.id, since) + _SAME_FALL
             if not (incident.resolution or apart) and fell_with(
                 incident, finding.onset, self.suite
+            ):
+                return incident
+            if not finding.critical and is_straggler(
+                incident, finding.count, len(self.bot.tallies)
             ):
                 return incident
         return None

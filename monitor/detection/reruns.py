@@ -8,8 +8,8 @@ from monitor.detection.state import BotState, CaseState, Excursion, Phase, Suite
 from monitor.detection.symptoms import WRONG
 from monitor.detection.watched import WatchedSuite
 
-_CASE_EVIDENCE, _SUITE_EVIDENCE = 2.0, 1.5  # from which reruns are worth their cost
-_SWEEPS = 3  # of the whole suite, between two scheduled runs
+_CASE_EVIDENCE, _SUITE_EVIDENCE = 2.0, 1.0  # from which reruns are worth their cost
+_SWEEPS = 5  # of the whole suite, between two scheduled runs
 _STEADY = 0.05  # a case that fails more often adds little to a sweep
 
 
@@ -129,10 +129,10 @@ def _playable(state: SuiteState, suite: WatchedSuite) -> list[str]:
 
 
 def _may_play(state: SuiteState, suite: WatchedSuite, name: str) -> bool:
-    case, watched = state.cases[name], suite.by_name.get(name)
+    case = state.cases[name]
     return (
-        watched is not None
-        and not watched.side_effects
+        name in suite.by_name
+        and suite.reruns(name)
         and case.reruns < suite.settings.max_reruns
         and not (case.wrong.confirmed or case.errors.confirmed or case.leak)
     )

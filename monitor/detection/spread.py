@@ -53,8 +53,10 @@ def observe(
         samples = [sample for sample in samples if sample.at >= spread.excursion.fresh_from]
     if not samples:
         return spread
+    # The samples allow for the tolerance already, so less is left to test for.
+    least = max(symptom.spread_drop - suite.settings.tolerance, symptom.spread_drop / 2)
     # The plays that raised the alarm overstate the drop, hence the half.
-    drop = max(symptom.spread_drop, present_drop(spread) / 2)
+    drop = max(least, present_drop(spread) / 2)
     total = sum(evidence.gain(sample.onset is not None, sample.usual, drop) for sample in samples)
     if not spread and total <= 0:
         return None

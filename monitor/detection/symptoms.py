@@ -18,4 +18,4 @@ WRONG = Symptom((0.3, 0.97), floor=0.005, ceiling=1.0, spread_drop=0.04)
 # Any network loses a request now and then.
 ERRORS = Symptom((0.3, 0.97), floor=0.02, ceiling=0.25, spread_drop=0.15)
 DOWN = Symptom((0.5, 0.97), floor=0.02, ceiling=0.25)
-UNDECIDED = Symptom((0.6, 0.97), floor=0.03, ceiling=0.03)
+UNDECIDED = Symptom((0.6, 0.97), floor=0.03, ceiling=0.5)

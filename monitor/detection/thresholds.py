@@ -15,7 +15,8 @@ _LEAST = 3.0
 # Short faults that hit every play. Each raises a suspicion, which the budget must allow for.
 _BLIPS_PER_MONTH, _BLIP_SECONDS = 60, 60
 # A young baseline gives little evidence a play, but has also had few chances to be wrong.
-_CHANCES_PER_PLAY = 10
+# Where more evidence takes only a few more reruns, less of the budget is spent on that youth.
+_CHANCES_PER_PLAY, _CHANCES_WITH_RERUNS = 10, 60
 
 
 class Thresholds(NamedTuple):
@@ -25,10 +26,10 @@ class Thresholds(NamedTuple):
     dismiss: float = -2.5
 
 
-def thresholds(suite: WatchedSuite, sharers: int, age: float) -> Thresholds:
+def thresholds(suite: WatchedSuite, sharers: int, age: float, reruns: bool = False) -> Thresholds:
     """For one of `sharers` tests that share half the budget, with a baseline of `age` plays."""
     runs = MONTH / suite.interval
-    chances = min(runs, _CHANCES_PER_PLAY * (age + 5))
+    chances = min(runs, (_CHANCES_WITH_RERUNS if reruns else _CHANCES_PER_PLAY) * (age + 5))
     total = log(chances * max(sharers, 1) / (suite.settings.false_pages_per_month / 2))
     suspect = max(_LEAST, total / 2)
     in_blip = _BLIPS_PER_MONTH * min(suite.interval, _BLIP_SECONDS) / MONTH

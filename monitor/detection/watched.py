@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import median
 from typing import Self
 
 from monitor.detection.settings import RegressionSettings
@@ -28,6 +29,11 @@ class WatchedSuite:
     severity: Severity = Severity.ERROR
     labels: Mapping[str, str] = field(default_factory=dict)
     cache_lifetime: float = 0.0  # as stated for the bot; 0 for none
+    cron_gaps: tuple[float, ...] = ()  # from each run to the next, until the schedule repeats
+
+    @property
+    def gaps(self) -> tuple[float, ...]:
+        return self.cron_gaps or (self.interval,)
 
     @cached_property
     def by_name(self) -> dict[str, WatchedCase]:
@@ -35,7 +41,10 @@ class WatchedSuite:
 
     @cached_property
     def can_rerun(self) -> bool:
-        return self.settings.rerun and not all(case.side_effects for case in self.cases)
+        return any(map(self.reruns, self.by_name))
+
+    def reruns(self, case: str) -> bool:
+        return self.settings.rerun and not self.by_name[case].side_effects
 
     @cached_property
     def settle_time(self) -> float:
@@ -43,7 +52,7 @@ class WatchedSuite:
         if self.settings.resolve_after is not None:
             return self.settings.resolve_after
         # Half a run short of five, so that a run which starts a little early still counts.
-        return max(3 * self.settings.confirm_for, min(4.5 * self.interval, 7200))
+        return max(3 * self.settings.confirm_for, min(4.5 * median(self.gaps), 7200))
 
     @cached_property
     def longest_lull(self) -> float:

@@ -116,7 +116,8 @@ class _Batch:
                 # Part of a drop that has already paged is no news.
                 dropped = state.wrong_spread if symptom is WRONG else state.error_spread
                 allowance = max(spread.present_drop(dropped), tolerance)
-                bars = thresholds(suite, self.installation.cases, track.plays)
+                sharers = self.installation.cases
+                bars = thresholds(suite, sharers, track.plays, suite.reruns(play.case))
                 evidence.observe(track, symptom, bad, onset, bars, suite, ceiling, allowance)
             unbiased = self.scheduled or play.case in self.sweep
             if samples is not None and unbiased and spread.takes_part(track):
@@ -127,13 +128,15 @@ class _Batch:
             track.held_plays += 1
 
     def _weigh_undecided(self, case: CaseState, play: Play) -> None:
-        track = case.undecided or Track()
+        track = case.undecided = case.undecided or Track()
         bad = play.outcome is Outcome.INCONCLUSIVE
         if bad:
             case.undecided_reason = play.reason
-        bars = thresholds(self.suite, self.installation.cases, self.state.runs)
-        evidence.observe(track, UNDECIDED, bad, _onset(case, play), bars, self.suite)
-        case.undecided = track if track.excursion or track.last_fault_at else None
+        was_bad = track.excursion is not None and track.excursion.last_bad
+        most = baseline.note_undecided(track, recovered=was_bad and not bad)
+        if bad or track.excursion:
+            bars = thresholds(self.suite, self.installation.cases, self.state.runs)
+            evidence.observe(track, UNDECIDED, bad, _onset(case, play), bars, self.suite, most)
 
     def weigh_spread(
         self, before: Spread | None, symptom: Symptom, samples: list[Sample] | None, now: float

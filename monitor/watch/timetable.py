@@ -5,8 +5,8 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from functools import lru_cache
-from itertools import islice, takewhile
+from functools import cached_property, lru_cache
+from itertools import islice, pairwise, takewhile
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
@@ -37,7 +37,12 @@ class Timetable(ABC):
 
     @property
     @abstractmethod
-    def mean_interval(self) -> float: ...
+    def gaps(self) -> tuple[float, ...]:
+        """The seconds from each due time to the next, until the schedule repeats."""
+
+    @cached_property
+    def mean_interval(self) -> float:
+        return sum(self.gaps) / len(self.gaps)
 
 
 @lru_cache(maxsize=8192)
@@ -69,8 +74,8 @@ class _Interval(Timetable):
         return self._due(self._slot(now) - 1)
 
     @property
-    def mean_interval(self) -> float:
-        return self._step / 1000
+    def gaps(self) -> tuple[float, ...]:
+        return (self._step / 1000,)
 
     def _slot(self, time: float) -> int:
         return (math.floor(time * 1000 + 0.01) - self._offset) // self._step
@@ -102,8 +107,8 @@ class _Cron(Timetable):
         return self.latest(now - 60)
 
     @property
-    def mean_interval(self) -> float:
-        return _mean_interval(self._expression)
+    def gaps(self) -> tuple[float, ...]:
+        return _gaps(self._expression)
 
     def _later_than(self, time: float) -> Iterator[float]:
         for due in CronSim(self._expression, datetime.fromtimestamp(time, self._zone)):
@@ -113,9 +118,10 @@ class _Cron(Timetable):
 
 
 @lru_cache(maxsize=256)
-def _mean_interval(expression: str) -> float:
+def _gaps(expression: str) -> tuple[float, ...]:
     """Over at least a week, from a fixed date: the detector's thresholds must not wander."""
     dues = (due.timestamp() for due in CronSim(expression, datetime(2027, 1, 1, tzinfo=UTC)))
-    first = next(dues)
-    span, steps = next((due - first, n) for n, due in enumerate(dues, 1) if due - first >= _WEEK)
-    return span / steps
+    times = [next(dues)]
+    while times[-1] - times[0] < _WEEK:
+        times.append(next(dues))
+    return tuple(later - earlier for earlier, later in pairwise(times))

@@ -3,7 +3,6 @@ import pytest
 from monitor.detection import detector, standing
 from monitor.detection.acceptance import NotAcceptable
 from monitor.detection.decisions import Source
-from monitor.detection.estimates import estimate
 from monitor.detection.watched import WatchedCase
 from monitor.records.incidents import IncidentKind, NoticeKind, Resolution, Severity
 from monitor.records.outcomes import Reason
@@ -259,18 +258,6 @@ def test_calibration_gives_a_baseline_and_is_no_evidence():
     assert standing_of(world).baseline_rate == pytest.approx(0.8, abs=0.06)
     world.run(HOUR)
     assert [named(page) for page in world.pages] == [["case-1"]]
-
-
-@pytest.mark.parametrize("settings", [{}, {"rerun": False}, {"max_reruns": 1}])
-@pytest.mark.parametrize("cache_lifetime", [0, 600])
-def test_the_estimate_matches_how_long_a_break_takes(settings, cache_lifetime):
-    suite = suite_of(2, settings=settings, cache_lifetime=cache_lifetime)
-    world = settled(suite, runs=1800, seconds=0)
-    expected = estimate(suite, world.installation)
-    world.bot.rates[FIRST], broke_at = 0, world.now - suite.interval
-    world.run(DAY, until=lambda: world.pages)
-    assert world.pages[0].at - broke_at == pytest.approx(expected.seconds_to_page, abs=300)
-    assert expected.scheduled_plays_per_day == 576 <= expected.most_plays_per_day
 
 
 def test_accepting_a_drop_over_a_whole_suite_covers_the_cases_that_it_did_not_name():

@@ -2,13 +2,14 @@
 
 import argparse
 import sys
+from operator import le
 from statistics import median
 
 from tests.benchmarks.detection import measures, rivals
 from tests.benchmarks.detection.measures import CHANGES, INTERVAL
 from tests.benchmarks.detection.world import DAY, FLEET, HOUR
 
-MOST_RUNS = dict(zip(CHANGES, (1.1, 3, 6, 3.5, 6.3), strict=True))
+MOST_RUNS = 1.1, 3, 6, 3.5, 6.3  # for each of the changes
 FIVE = [0.998, 0.998, 0.97, 0.9, 0.75]
 CACHE = {"cache_for": 600}
 # Name, pass rates, seconds between runs, days, installations, and what else is special.
@@ -16,23 +17,31 @@ OTHER_FLEETS = [
     ("1 case at 0.998", [0.998], INTERVAL, 30, 12, {}),
     ("1 case at 0.75", [0.75], INTERVAL, 30, 12, {}),
     ("5 cases", FIVE, INTERVAL, 30, 12, {}),
-    ("5 cases, every second", FIVE, 1, 1, 3, {"seconds": 0.05}),
+    ("5 cases, every second", FIVE, 1, 1, 6, {"seconds": 0.05}),
     ("500 cases", FLEET * 10, INTERVAL, 30, 1, {}),
+    ("20 cases from 0.6 to 0.98", [0.6 + i / 50 for i in range(20)], INTERVAL, 30, 3, {}),
+    ("5 cases, no reruns", FIVE, INTERVAL, 30, 12, {"suite": {"settings": {"rerun": False}}}),
     ("5 cases, hourly", FIVE, HOUR, 30, 60, {}),
     ("50 cases, hourly", FLEET, HOUR, 30, 24, {}),
     ("1 case at 0.75, daily", [0.75], DAY, 30, 1000, {}),
     ("50 cases, daily", FLEET, DAY, 30, 200, {}),
     ("500 cases, daily", FLEET * 10, DAY, 30, 24, {}),
-    ("first day, 1 case at 0.75", [0.75], INTERVAL, 1, 300, {}),
-    ("first day, 50 cases", FLEET, INTERVAL, 1, 60, {}),
+    ("first day, 1 case at 0.75", [0.75], INTERVAL, 1, 600, {}),
+    ("first day, 50 cases", FLEET, INTERVAL, 1, 120, {}),
     ("first day, 500 cases at 0.75", [0.75] * 500, INTERVAL, 1, 4, {}),
     ("1% transport errors, 1 case", [0.998], INTERVAL, 30, 12, {"error_rate": 0.01}),
     ("1% transport errors, 50 cases", FLEET, INTERVAL, 30, 3, {"error_rate": 0.01}),
-    ("cache, stated", FLEET, INTERVAL, 30, 2, CACHE | {"suite": {"cache_lifetime": 600}}),
-    ("cache, copies come quickly", FLEET, INTERVAL, 30, 2, CACHE | {"cached_seconds": 0.1}),
-    ("cache, same speed, varied wording", FLEET, INTERVAL, 90, 1, CACHE | {"varied": True}),
-    ("cache, same speed, fixed wording", FLEET, INTERVAL, 90, 1, CACHE),
-    ("cache, same speed, fixed wording, hourly", FLEET, HOUR, 90, 6, CACHE),
+    ("cache, stated", FLEET, INTERVAL, 30, 3, CACHE | {"suite": {"cache_lifetime": 600}}),
+    ("cache, not stated", FLEET, INTERVAL, 30, 3, CACHE | {"cached_seconds": 0.1}),
+    ("cache, not stated, 1 case", [0.9], INTERVAL, 30, 12, CACHE | {"cached_seconds": 0.1}),
+    ("cache, not stated, hourly", FLEET, HOUR, 30, 12, CACHE | {"cached_seconds": 0.1}),
+]
+SLOW_CACHES = [
+    ("50 cases, varied wording", FLEET, INTERVAL, 3, {"varied": True}),
+    ("50 cases, fixed wording", FLEET, INTERVAL, 3, {}),
+    ("50 cases, fixed wording, hourly", FLEET, HOUR, 10, {}),
+    ("1 case at 0.9, varied wording", [0.9], INTERVAL, 10, {"varied": True}),
+    ("1 case at 0.9, fixed wording", [0.9], INTERVAL, 10, {}),
 ]
 
 
@@ -49,21 +58,25 @@ def heading(*cells):
 
 def reference(share):
     heading("Rule", "False pages in 30 days", "Conversations", *CHANGES)
-    pages, cost = measures.healthy(FLEET, INTERVAL, 120 if share == 1 else 10, 6 // share or 1)
-    runs = measures.mean_runs_to_page(histories=100 // share, trials_each=10)
-    row("botcanary", pages, cost, *runs.values())
-    return pages <= 1 and cost <= 1.15 and all(runs[c] <= most for c, most in MOST_RUNS.items())
+    pages, cost = measures.healthy(FLEET, INTERVAL, 120 // share, 6 // share or 1)
+    delays = measures.delays(histories=100 // share, trials_each=10)
+    runs, minutes, resolving = zip(*delays.values(), strict=True)
+    row("botcanary", pages, cost, *runs)
+    row("minutes to the page", "", "", *minutes)
+    row("runs from the repair to the resolution", "", "", *resolving)
+    return pages <= 1 and cost <= 1.15 and all(map(le, runs, MOST_RUNS))
 
 
 def other_rules(share):
-    heading("Rule", "False pages in 30 days", "Conversations", *CHANGES)
-    for name, pages, cost, runs in rivals.measure(months=24 // share, trials=1000 // share):
-        row(name, pages, cost, *runs.values())
+    for blips, title in ((True, "Rule"), (False, "Rule, without blips")):
+        heading(title, "False pages in 30 days", "Conversations", *CHANGES)
+        for name, pages, cost, runs in rivals.measure(24 // share, 1000 // share, blips):
+            row(name, pages, cost, *runs.values())
     return True
 
 
 def fleets(share):
-    heading("Fleet", "Installations x days", "False pages", "Conversations")
+    heading("Fleet", "Installations x days", "False pages in 30 days", "Conversations")
     worst = 0
     for name, rates, interval, days, installations, more in OTHER_FLEETS:
         if installations < share and days > 1:
@@ -75,14 +88,22 @@ def fleets(share):
     return worst <= 1
 
 
+def slow_caches(share):
+    heading("A cache as slow as the bot, not stated", "First month", "Second month")
+    for name, rates, interval, installations, more in SLOW_CACHES:
+        installations = installations // share or 1
+        row(name, *measures.pages_by_month(rates, interval, installations, **CACHE, **more))
+    return True
+
+
 def wandering(share):
     heading("Pass rates dip by 2% each day", "False pages in 30 days", "all x 0.95", "all x 0.97")
-    for tolerance in (0.0, 0.01, 0.02):
+    for tolerance in (0.0, 0.01):
         suite = {"settings": {"tolerance": tolerance}}
         pages, _ = measures.healthy(FLEET, INTERVAL, 30, 3 // share or 1, suite=suite, dip=0.02)
         drops = ["all x 0.95", "all x 0.97"]
-        runs = measures.mean_runs_to_page(10 // share, 10, drops, suite=suite)
-        row(f"`tolerance: {tolerance:g}`", pages, *runs.values())
+        delays = measures.delays(20 // share, 10, drops, suite=suite)
+        row(f"`tolerance: {tolerance:g}`", pages, *(each.runs for each in delays.values()))
     return True
 
 
@@ -117,7 +138,7 @@ def _caught(name, trials, unit):
 
 def main():
     parts = {"reference": reference, "rivals": other_rules, "fleets": fleets}
-    parts |= {"slow": slow_faults, "wandering": wandering}
+    parts |= {"slow": slow_faults, "caches": slow_caches, "wandering": wandering}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     parser.add_argument(

@@ -1,9 +1,11 @@
 """What is measured of the detector."""
 
+from itertools import product
 from statistics import fmean
+from typing import NamedTuple
 
 from monitor.detection.decisions import Source
-from tests.benchmarks.detection.world import DAY, FLEET, MONTH, START, World, suite_of
+from tests.benchmarks.detection.world import DAY, FLEET, HOUR, MONTH, START, World, suite_of
 
 INTERVAL, HISTORY, CUT_OFF = 300, 576, 2016  # seconds, runs, runs
 CHANGES = {
@@ -21,7 +23,7 @@ def world_of(rates, interval, seed, suite=None, **bot):
 
 
 def healthy(rates, interval, days, installations, **more):
-    """False pages for each installation and 30 days (or its whole life, if shorter), and cost."""
+    """False pages for each installation and 30 days, and conversations for each scheduled one."""
     pages = scheduled = reruns = 0
     for seed in range(installations):
         world = world_of(rates, interval, seed, **more)
@@ -29,7 +31,18 @@ def healthy(rates, interval, days, installations, **more):
         pages += len(world.pages)
         scheduled += world.plays[Source.SCHEDULED]
         reruns += world.plays[Source.RERUN]
-    return pages / installations / max(days / 30, 1), 1 + reruns / scheduled
+    return pages / installations / days * 30, 1 + reruns / scheduled
+
+
+def pages_by_month(rates, interval, installations, **more):
+    """Of a healthy bot, for each installation: in the first month, and in the second."""
+    months = [0, 0]
+    for seed in range(installations):
+        world = world_of(rates, interval, seed, **more)
+        world.run(2 * MONTH)
+        for page in world.pages:
+            months[page.at >= START + MONTH] += 1
+    return [pages / installations for pages in months]
 
 
 def names_any(world, cases):
@@ -48,16 +61,36 @@ def runs_to_page(world, rates, most_runs):
     return state.runs - runs if names_any(world, changed) else None
 
 
-def mean_runs_to_page(histories, trials_each, changes=CHANGES, **more):
-    runs = {name: [] for name in changes}
+def runs_to_resolve(world):
+    """From a repair, an hour after the page."""
+    (state,) = world.states.values()
+    world.run(HOUR)
+    world.bot.rates, runs = dict(zip(world.bot.rates, FLEET, strict=True)), state.runs
+    world.run(CUT_OFF * INTERVAL, until=lambda: not world.bot_state.incidents)
+    return state.runs - runs
+
+
+class Delay(NamedTuple):
+    """Means over the trials of one change."""
+
+    runs: float
+    minutes: float  # from a change at any moment between two runs
+    runs_to_resolve: float  # over the first trial of each history
+
+
+def delays(histories, trials_each, changes=CHANGES, **more):
+    runs, minutes, resolving = ({name: [] for name in changes} for _ in range(3))
     for history in range(histories):
         warm = world_of(FLEET, INTERVAL, 1000 + history, **more)
         warm.run(HISTORY * INTERVAL)
-        for trial in range(trials_each):
-            for name in changes:
-                world = warm.fork(f"{history} {trial} {name}")
-                runs[name].append(runs_to_page(world, CHANGES[name], CUT_OFF) or CUT_OFF)
-    return {name: fmean(each) for name, each in runs.items()}
+        changed_at = START + (HISTORY - 0.5) * INTERVAL
+        for trial, name in product(range(trials_each), changes):
+            world = warm.fork(f"{history} {trial} {name}")
+            runs[name].append(runs_to_page(world, CHANGES[name], CUT_OFF) or CUT_OFF)
+            minutes[name].append((world.now - changed_at) / 60)
+            if not trial:
+                resolving[name].append(runs_to_resolve(world))
+    return {c: Delay(fmean(runs[c]), fmean(minutes[c]), fmean(resolving[c])) for c in changes}
 
 
 def days_to_catch_slide(rates, interval, seed, calibration=0):

@@ -1,4 +1,4 @@
-"""The rules that other monitors use, on the same fleet, with the same blips.
+"""The rules that other monitors use, on the same fleet, with the same blips or with none.
 
 They have no state worth simulating play by play, so a history is just the runs in which each
 case failed. A rule yields (run, case) for each page; the case is None for a page about the suite.
@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
-from math import log
+from math import ceil, log
 from random import Random
 from statistics import fmean
 
@@ -36,10 +36,11 @@ def started_at(run, case):
     return run * INTERVAL + case * SECONDS / SLOTS
 
 
-def history_of(rates, first_run, runs, random):
+def history_of(rates, first_run, runs, random, with_blips):
     """The runs before run 0 are healthy."""
     halves = range(first_run * INTERVAL // BLIP_EVERY, runs * INTERVAL // BLIP_EVERY + 1)
     blips = [half * BLIP_EVERY + random.random() * (BLIP_EVERY - BLIP_SECONDS) for half in halves]
+    blips = blips if with_blips else []
     failures = []
     for case, rate in enumerate(rates):
         failed = {run for run in range(first_run, 0) if random.random() >= FLEET[case]}
@@ -58,19 +59,29 @@ def any_failure(history):
     return ((run, None) for run in {run for runs in history.failures for run in runs})
 
 
-def in_a_row(k, history):
-    for case, runs in enumerate(history.failures):
+def for_all_cases(k):
+    return [k] * len(FLEET)
+
+
+def for_each_case(more):
+    """From its true rate: what keeps a case within its share of the budget, and `more`."""
+    share = INTERVAL / MONTH / len(FLEET)
+    return [ceil(log(share) / log(1 - rate)) + more for rate in FLEET]
+
+
+def in_a_row(limits, k, history):
+    for case, (runs, limit) in enumerate(zip(history.failures, limits(k), strict=True)):
         streak, previous = 0, None
         for run in runs:
             streak, previous = (streak + 1 if previous == run - 1 else 1), run
-            if streak == k:
+            if streak == limit:
                 yield run, case
 
 
-def immediate_tries(k, history):
-    for case, runs in enumerate(history.failures):
+def immediate_tries(limits, k, history):
+    for case, (runs, limit) in enumerate(zip(history.failures, limits(k), strict=True)):
         for run in runs:
-            for attempt in range(1, k):
+            for attempt in range(1, limit):
                 history.retries += 1
                 passes = history.random.random() < history.rates[case]
                 if passes and not history.in_blip(started_at(run, case) + attempt * SECONDS):
@@ -99,10 +110,10 @@ def case_rate(k, history):
         yield from ((run, case) for run in _over_an_hour(k, runs))
 
 
-def measure(months, trials):
+def measure(months, trials, blips):
     """For each rule: its name, false pages in 30 days, cost, and mean runs to the page."""
     runs = months * MONTH // INTERVAL
-    healthy = history_of(FLEET, 0, runs, Random(0))
+    healthy = history_of(FLEET, 0, runs, Random(0), blips)
 
     def false_pages(rule):
         healthy.retries = 0
@@ -113,26 +124,33 @@ def measure(months, trials):
         index = bisect_left(settings, True, key=lambda k: false_pages(partial(family, k)) <= 1)
         return settings[index], partial(family, settings[index])
 
-    rules = {"any failure": any_failure, "3 failures in a row": partial(in_a_row, 3)}
+    rules = {"any failure": any_failure, "3 failures in a row": partial(in_a_row, for_all_cases, 3)}
     for name, family, settings in (
-        ("{} failures in a row (tuned)", in_a_row, range(1, 16)),
-        ("{} immediate tries (tuned)", immediate_tries, range(1, 16)),
+        ("{} failures in a row (tuned)", partial(in_a_row, for_all_cases), range(1, 16)),
+        ("{} immediate tries (tuned)", partial(immediate_tries, for_all_cases), range(1, 16)),
+        ("failures in a row, tuned for each case", partial(in_a_row, for_each_case), range(-1, 9)),
+        (
+            "immediate tries, tuned for each case",
+            partial(immediate_tries, for_each_case),
+            range(-1, 9),
+        ),
         ("{} failures of the suite in an hour (tuned)", suite_rate, range(1, 128)),
         ("{} failures of a case in an hour (tuned)", case_rate, range(1, RUNS_AN_HOUR + 1)),
     ):
         k, rule = tuned(family, settings)
         rules[name.format(k)] = rule
-    delays = _mean_runs_to_page(rules, trials)
+    delays = _mean_runs_to_page(rules, trials, blips)
     for name, rule in rules.items():
         yield name, false_pages(rule), 1 + healthy.retries / runs / len(FLEET), delays[name]
 
 
-def _mean_runs_to_page(rules, trials):
+def _mean_runs_to_page(rules, trials, blips):
     delays = {name: {change: [] for change in CHANGES} for name in rules}
     for change, rates in CHANGES.items():
         changed = {None} | {case for case, rate in enumerate(rates) if rate != FLEET[case]}
         for trial in range(trials):
-            history = history_of(rates, -RUNS_AN_HOUR, CUT_OFF, Random(f"{change} {trial}"))
+            random = Random(f"{change} {trial}")
+            history = history_of(rates, -RUNS_AN_HOUR, CUT_OFF, random, blips)
             for name, rule in rules.items():
                 pages = (run + 1 for run, case in rule(history) if run >= 0 and case in changed)
                 delays[name][change].append(min(pages, default=CUT_OFF))
