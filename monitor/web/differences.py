@@ -35,7 +35,8 @@ def marked(text: str, other: str | None = None) -> list[tuple[str, bool]]:
     if other is None or other == text:
         return [(shown, False), *ending]
     ours, theirs = _WORDS.findall(shown), _WORDS.findall(other[:_MAX_SHOWN])
-    matcher = SequenceMatcher(None, ours[:_MAX_COMPARED], theirs[:_MAX_COMPARED], autojunk=False)
+    bare = [[word.strip() for word in words[:_MAX_COMPARED]] for words in (ours, theirs)]
+    matcher = SequenceMatcher(None, bare[0], bare[1], autojunk=False)
     pieces = [(ours[start:end], tag != "equal") for tag, start, end, _, _ in matcher.get_opcodes()]
     pieces.append((ours[_MAX_COMPARED:], ours[_MAX_COMPARED:] != theirs[_MAX_COMPARED:]))
     return [("".join(words), differs) for words, differs in pieces if words] + ending
