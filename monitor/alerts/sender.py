@@ -89,6 +89,7 @@ class Sender:
             lane.receiver = receiver
             self._lanes[receiver.name] = lane
         for lane in old.values():
+            lane.is_retired = True  # its queue may pass to another receiver
             lane.stop()
         if self._started:
             self.start()
@@ -141,7 +142,7 @@ class _Lane:
 
     def __init__(self, receiver: Receiver, outbox: Outbox, clock: Callable[[], float]) -> None:
         self.receiver = receiver
-        self.running = False
+        self.running = self.is_retired = False
         self.woken = asyncio.Event()
         self._outbox = outbox
         self._clock = clock
@@ -165,7 +166,7 @@ class _Lane:
         """Send until nothing is due."""
         async with self._busy:
             try:
-                while self._clock() not in self._quiet:
+                while not self.is_retired and self._clock() not in self._quiet:
                     if not await self._deliver_next():
                         await self._resend()
                         break

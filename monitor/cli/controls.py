@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from monitor.cli import common
-from monitor.cli.stored import act, opened_store, when
+from monitor.cli.stored import act, opened_store, stored_settings, when
 from monitor.config.values import parse_duration
 from monitor.project.loader import load_project, load_settings
 from monitor.records.controls import ControlKind, Scope
 from monitor.watch import actions
+from monitor.watch.overview import served_at
 from monitor.watch.plan import Plan
 
 Reason = Annotated[str, typer.Option("--reason", "-r", help="Why; it is recorded and shown.")]
@@ -57,9 +58,7 @@ def resume(
 ) -> None:
     """End pauses early: all of them, or those that the options or the ids name."""
     kind = ControlKind.SILENCE if silences else ControlKind.PAUSE
-    with common.reporting_bad_input():
-        settings = load_settings(config, sends_alerts=False)
-    with opened_store(settings) as store, store.writing() as db:
+    with opened_store(stored_settings(config, urgent=True)) as store, store.writing() as db:
         ended = actions.resume(db, kind, _scope(bot, suite, case), ids or (), act(reason))
     for control in ended:
         typer.echo(f"ended the {control.kind} of {control.scope}")
@@ -112,9 +111,11 @@ def _hold(config: Path, kind: ControlKind, scope: Scope, duration: str, reason: 
         seconds = parse_duration(duration)
     except ValueError as error:
         common.stop(f"--for: {error}")
-    with common.reporting_bad_input():
-        settings = load_settings(config, sends_alerts=False)
+    settings = stored_settings(config, urgent=True)
     with opened_store(settings, create=True) as store, store.writing() as db:
         control = actions.hold(db, kind, scope, seconds, act(reason))
+        if served_at(db) is None:  # as with a copy of monitor.yaml on another machine
+            place = store.path or "this database"
+            typer.echo(f"`serve` has never used {place}: is this the right store?", err=True)
     typer.echo(f"{kind} of {scope} until {when(control.until, control.at)}")
     typer.echo(f"to end it early: botcanary resume {control.id}")

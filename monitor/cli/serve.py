@@ -18,8 +18,8 @@ from monitor.daemon import logs, once
 from monitor.daemon.daemon import Daemon
 from monitor.daemon.serving import CannotListenError, Server
 from monitor.net.access import check_url
-from monitor.records.outcomes import PlayError
-from monitor.watch.overview import Health
+from monitor.records.outcomes import Outcome, PlayError
+from monitor.store.errors import StoreError
 
 log = logging.getLogger(__name__)
 
@@ -99,11 +99,16 @@ async def _once(daemon: Daemon, textfile: Path | None, pushgateway: str | None) 
     async with daemon:
         try:
             overview = await once.run_once(daemon)
+        except StoreError:
+            raise
+        except Exception:  # Python's own exit code would read as an open incident
+            log.exception("a fault in botcanary ended this round")
+            return common.EXIT_INCONCLUSIVE
         finally:
             exported = await _export(daemon, textfile, pushgateway)
     if overview.incidents:
         return common.EXIT_FAILED
-    is_blind = any(suite.health is Health.INCONCLUSIVE for suite in overview.suites)
+    is_blind = any(s.summary.latest[Outcome.INCONCLUSIVE] for s in overview.suites if not s.pause)
     return common.EXIT_INCONCLUSIVE if is_blind or overview.backlog or not exported else 0
 
 

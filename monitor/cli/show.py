@@ -9,15 +9,17 @@ from sqlalchemy import Connection
 
 from monitor.cli import common, results
 from monitor.cli.status import incident_lines
-from monitor.cli.stored import opened_store, when
+from monitor.cli.stored import opened_store, stored_settings, when
 from monitor.cli.transcript import headline, transcript
-from monitor.project.loader import load_project, load_settings
+from monitor.project.loader import load_project
 from monitor.project.project import Project
 from monitor.records.incidents import Incident
 from monitor.records.plays import Play
-from monitor.records.text import as_json_text
+from monitor.records.text import as_json_text, one_line
 from monitor.runner.script import Script
 from monitor.store import incidents, runs, suites
+from monitor.store.store import Store
+from monitor.watch.holding import Holder, StoredLocks
 
 Wanted = Annotated[
     str,
@@ -33,9 +35,7 @@ def show(
     json: common.JsonOption = False,
 ) -> None:
     """Show a stored conversation, or an incident with its first bad conversation."""
-    with common.reporting_bad_input():
-        settings = load_settings(config, sends_alerts=False)
-    with opened_store(settings) as store, store.reading() as db:
+    with opened_store(stored_settings(config)) as store, store.reading() as db:
         incident, play = find(db, wanted)
     if json:
         typer.echo(as_json_text(incident or (play and play.as_json())))
@@ -67,7 +67,8 @@ def replay(
     if script is None:
         common.stop(f"{earlier.suite}/{earlier.case} on {earlier.bot} is no longer configured")
     common.confirm_side_effects([script], yes=yes)
-    play = common.run_async(_play_again(project, script, earlier))
+    with opened_store(project.settings) as store:
+        play = common.run_async(_play_again(project, store, script, earlier))
     if json:
         typer.echo(as_json_text(play.as_json()))
     else:
@@ -80,6 +81,7 @@ def replay(
 
 def find(db: Connection, wanted: str) -> tuple[Incident | None, Play | None]:
     """At least one of the two, or the command ends."""
+    wanted = one_line(wanted, 1000)
     if incident := incidents.get(db, wanted):
         first_bad = runs.plays_by_id(db, (case.first_bad_play for case in incident.cases[:10]))
         return incident, min(first_bad.values(), key=lambda play: play.started_at, default=None)
@@ -97,6 +99,8 @@ def find(db: Connection, wanted: str) -> tuple[Incident | None, Play | None]:
     return None, max(found.values(), key=lambda play: play.started_at)
 
 
-async def _play_again(project: Project, script: Script, earlier: Play) -> Play:
-    async with aclosing(project.runner()) as runner:
-        return await runner.play(script, replaying=earlier)
+async def _play_again(project: Project, store: Store, script: Script, earlier: Play) -> Play:
+    holder = Holder(store, time.time, guest=True)
+    async with aclosing(project.runner(StoredLocks(holder))) as runner:
+        with holder.renewing():
+            return await runner.play(script, replaying=earlier)

@@ -8,10 +8,9 @@ from typer import style
 
 from monitor.alerts.text import percent
 from monitor.cli import common
-from monitor.cli.stored import opened_store, when
+from monitor.cli.stored import opened_store, stored_settings, when
 from monitor.cli.tables import table
 from monitor.config.values import format_duration, relative
-from monitor.project.loader import load_settings
 from monitor.records.incidents import ChangeEvent, Incident, IncidentCase
 from monitor.records.outcomes import Outcome
 from monitor.records.text import as_json_text, count, one_line
@@ -21,6 +20,7 @@ from monitor.watch.overview import Health, Overview, SuiteStanding, overview
 
 _MAX_LISTED = 10
 _RECENT_SECONDS = 86400
+_SILENT_SECONDS = 60
 _COLOURS = {Health.OK: "green", Health.INCIDENT: "red", Health.OVERDUE: "red"}
 
 
@@ -28,8 +28,7 @@ def status(
     config: common.ConfigOption = common.DEFAULT_CONFIG, json: common.JsonOption = False
 ) -> None:
     """Show open incidents, each suite's latest run, flaky cases, silences and recent changes."""
-    with common.reporting_bad_input():
-        settings = load_settings(config, sends_alerts=False)
+    settings = stored_settings(config)
     now = time.time()
     with opened_store(settings) as store, store.reading() as db:
         state = overview(db, settings, now)
@@ -37,7 +36,8 @@ def status(
     if json:
         typer.echo(as_json_text({**state.as_json(), "changes": changes}))
         return
-    sections = _incidents(state), _suites(state), _notes(state), _changes(changes, now)
+    sections = [part(state) for part in (_incidents, _suites, _not_passing, _notes)]
+    sections.append(_changes(changes, now))
     typer.echo("\n\n".join(filter(None, map("\n".join, sections))))
 
 
@@ -70,6 +70,8 @@ def _incidents(state: Overview) -> Iterator[str]:
             f"{count(len(overdue), 'suite')} overdue, so this may be stale. Is `serve` running?"
         )
         yield style(warning, fg="red", bold=True)
+    if state.served_at and state.at - state.served_at > _SILENT_SECONDS:
+        yield style(f"`serve` was last active at {when(state.served_at, state.at)}.", fg="yellow")
     if not state.suites:
         yield "No suite is watched yet: `botcanary serve` has not run on this store."
     elif not state.incidents:
@@ -89,15 +91,37 @@ def _suite_cells(suite: SuiteStanding, now: float) -> list[str]:
     latest = summary.latest
     undecided = latest[Outcome.INCONCLUSIVE]
     passed = f"{latest[Outcome.PASS]}/{latest.total() - undecided}" if latest else "-"
+    left_out = len(summary.cases) - latest.total() if latest else 0
+    rest = {"inconclusive": undecided, "not played": left_out}
     return [
         suite.bot,
         suite.name,
         style(suite.health, fg=_COLOURS.get(suite.health, "yellow")),
-        passed + (f", {undecided} inconclusive" if undecided else ""),
+        passed + "".join(f", {number} {what}" for what, number in rest.items() if number),
         "-" if summary.baseline is None else percent(summary.baseline),
         relative(summary.last_run_at, now) if summary.last_run_at else "never",
         relative(suite.due_at, now),
     ]
+
+
+def _not_passing(state: Overview) -> Iterator[str]:
+    """The cases behind `failing` and `inconclusive`."""
+    listed = {(i.bot, case.suite, case.case) for i in state.incidents for case in i.open_cases}
+    rows = [
+        [
+            f"{case.reason.outcome}: {suite.name}/{name} on {suite.bot}",
+            case.reason,
+            f"botcanary show {case.play}",
+        ]
+        for suite in state.suites
+        for name, case in suite.summary.cases.items()
+        if case.reason and case.reason.outcome is not Outcome.PASS
+        if (suite.bot, suite.name, name) not in listed
+    ]
+    if rows:
+        yield from table(rows[:_MAX_LISTED])
+    if len(rows) > _MAX_LISTED:
+        yield f"and {count(len(rows) - _MAX_LISTED, 'more case')}"
 
 
 def _notes(state: Overview) -> Iterator[str]:

@@ -18,7 +18,6 @@ from monitor.daemon.reporting import Reporter
 from monitor.store import leases, outbox, retention
 from monitor.store.errors import StoreError, StoreRefusedError
 from monitor.store.store import Store
-from monitor.watch.announcing import announce_unmuted
 from monitor.watch.overview import Overview, overview
 from monitor.watch.plan import Plan
 from monitor.watch.watch import Watch
@@ -45,7 +44,7 @@ class Daemon:
         self._overview: Overview | None = None
 
     async def __aenter__(self) -> Self:
-        """Raises StoreError, unless the store is a server that may yet come up."""
+        """Raises StoreRefusedError. A server that is down, or a full disk, may yet recover."""
         try:
             self.store.lock_for_daemon()
             if self.store.path:
@@ -69,17 +68,16 @@ class Daemon:
         for key in ("listen", "storage"):
             if getattr(plan.settings, key) != getattr(self.settings_at_start, key):
                 log.warning("the new `%s` takes effect at the next start", key)
-        await self.watch.swap(plan)
-        self.sender.swap(plan.settings.alerts)
+        if plan.addresses != self.watch.plan.addresses:
+            self.sender.swap([])  # their queues may be about to trade names
+        try:
+            await self.watch.swap(plan)
+            with suppress(StoreError):  # then the upkeep does it
+                await self.watch.sync()
+        finally:
+            self.sender.swap(plan.settings.alerts)
         await self._vitals.configure(plan.settings)
-        with suppress(StoreError):  # then the next run does it
-            await self.watch.sync()
-        self.sender.wake()
-
-    async def keep_up(self) -> None:
-        """Sends what a silence held back. As a write, it also shows whether the store works."""
-        await self.watch.sync()
-        await self.store.write(_keep_up, self.watch.plan, self.clock())
+        await self.watch.prepare()
 
     async def prune(self) -> None:
         await self.store.write(retention.protect_evidence)
@@ -113,9 +111,3 @@ def _take_over(db: Connection) -> None:
     """We hold the file's lock, so whatever is leased was left by a daemon that is gone."""
     leases.release_all(db)
     outbox.release_all(db)
-
-
-def _keep_up(db: Connection, plan: Plan, now: float) -> None:
-    leases.release(db, "probe")
-    leases.take(db, "probe", "probe", now)
-    announce_unmuted(db, plan, now)

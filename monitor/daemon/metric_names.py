@@ -33,6 +33,8 @@ METRICS = {
         "How long a run may take."),
     "suite_paused": Metric("gauge", _SUITE,
         "1 while the whole suite is paused."),
+    "suite_paused_cases": Metric("gauge", _SUITE,
+        "How many of its cases are paused."),
     "suite_silenced": Metric("gauge", _SUITE,
         "1 while a silence or a maintenance window mutes the whole suite."),
     "suite_runs_total": Metric("counter", _SUITE,

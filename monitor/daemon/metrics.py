@@ -60,6 +60,7 @@ def _suite(out: Exposition, planned: PlannedSuite, standing: SuiteStanding) -> N
         "suite_due_timestamp_seconds": standing.due_at,
         "suite_deadline_seconds": standing.deadline,
         "suite_paused": standing.pause is not None,
+        "suite_paused_cases": standing.paused_cases,
         "suite_silenced": standing.silence is not None,
         "suite_runs_total": summary.runs,
         "suite_skipped_runs_total": summary.skipped_runs,

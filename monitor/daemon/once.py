@@ -19,16 +19,14 @@ _BEYOND_CONFIRMATION_SECONDS = 30
 async def run_once(daemon: Daemon) -> Overview:
     """Plays the suites that are due and sees their suspicions through. Raises StoreError."""
     daemon.sender.start()
-    renewing = asyncio.create_task(daemon.watch.holder.keep_renewing())
-    try:
-        await daemon.keep_up()
+    with daemon.watch.holder.renewing():
+        await daemon.watch.keep_up()
         ended = await asyncio.gather(
             *(_see_through(daemon, key) for key in daemon.watch.plan.suites), return_exceptions=True
         )
-    finally:
-        renewing.cancel()
     for error in filter(None, ended):
         raise error
+    await daemon.watch.keep_up()  # a silence may have ended meanwhile
     await daemon.prune()
     await daemon.sender.drain(_DELIVERY_SECONDS)
     return await daemon.overview()

@@ -16,6 +16,7 @@ from monitor.watch.plan import Plan
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.5
+_POLLS_BEFORE_REMOVING = 10
 _MAX_LOGGED_PROBLEMS = 20
 
 Stamps = dict[Path, tuple[int, ...]]
@@ -30,6 +31,7 @@ class Reloader:
         self.succeeded = True
         self.succeeded_at = time.time()
         self.first = self._load()
+        self._parts = _parts(self.first)
 
     def ask(self) -> None:
         self._asked.set()
@@ -37,19 +39,33 @@ class Reloader:
     async def run(self, apply: Callable[[Plan], Awaitable[None]]) -> None:
         seen = self._loaded
         while True:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._asked.wait(), _POLL_SECONDS)
-            before, seen = seen, await asyncio.to_thread(self._stamps)
-            # A half-written suite can be valid, and would close incidents as removed.
+            before, seen = seen, await self._poll()
             if self._asked.is_set() or (seen != self._loaded and seen == before):
-                self._asked.clear()
                 await self._reload(apply)
 
+    async def _poll(self) -> Stamps:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._asked.wait(), _POLL_SECONDS)
+        return await asyncio.to_thread(self._stamps)
+
+    async def _stays_unchanged(self) -> bool:
+        for _ in range(_POLLS_BEFORE_REMOVING):
+            if await self._poll() != self._loaded or self._asked.is_set():
+                return False
+        return True
+
     async def _reload(self, apply: Callable[[Plan], Awaitable[None]]) -> None:
-        succeeded = False
+        succeeded, was_asked = False, self._asked.is_set()
+        self._asked.clear()
         try:
             plan = await asyncio.to_thread(lambda: Plan(self._load()))
+            parts = _parts(plan.project)
+            # A half-written file can be valid, and would close incidents and drop baselines.
+            if not (was_asked or parts >= self._parts or await self._stays_unchanged()):
+                self._loaded = {}
+                return
             await apply(plan)
+            self._parts = parts
         except ConfigError as error:
             for problem in error.problems[:_MAX_LOGGED_PROBLEMS]:
                 log.error("%s", problem)
@@ -75,6 +91,11 @@ class Reloader:
     def _stamps(self) -> Stamps:
         suites = (file for entry in self._loader.suite_paths for file in suite_files(entry))
         return {path: _stamp(path) for path in (*self._loader.files, *suites)}
+
+
+def _parts(project: Project) -> set[object]:
+    """The cases and the receivers."""
+    return {script.key for script in project.scripts} | {r.name for r in project.settings.alerts}
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

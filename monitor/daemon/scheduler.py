@@ -39,6 +39,7 @@ class Scheduler:
         self._known_since: dict[SuiteKey, float] = {}
         self._workers: dict[SuiteKey, asyncio.Task[None]] = {}
         self._woken: set[SuiteKey] = set()
+        self._crashed: set[SuiteKey] = set()
         self._give_up_at: dict[SuiteKey, float] = {}
         self._ticked_at = time.monotonic()
 
@@ -77,6 +78,12 @@ class Scheduler:
             self._jobs.add_job(self._wake, _Due(planned.timetable), [key])
             gap = min(_START_GAP_SECONDS, planned.timetable.mean_interval / len(suites))
             self._wake_at(key, now + n * gap)
+
+    async def follow_up(self, keys: list[SuiteKey]) -> None:
+        """A suite whose run crashed waits for its due time, or it would be played over and over."""
+        for key in keys:
+            if key not in self._crashed and key not in self._workers:
+                await self._wake(key)
 
     async def _tick(self) -> None:
         self._ticked_at = time.monotonic()
@@ -120,12 +127,14 @@ class Scheduler:
         if planned is None or known_since is None:
             return None
         self._give_up_at[key] = time.monotonic() + planned.deadline + _PAST_DEADLINE_SECONDS
+        self._crashed.discard(key)
         try:
             return await self._watch.advance(key, side_effects_from=known_since)
         except StoreError:
             return self._watch.clock() + RETRY_SECONDS  # the daemon logs the store's trouble once
         except Exception:
             log.exception("a fault in botcanary ended a run of %s/%s", *key)
+            self._crashed.add(key)
             return None
         finally:
             del self._give_up_at[key]

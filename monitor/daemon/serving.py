@@ -14,6 +14,7 @@ from monitor.daemon.daemon import Daemon
 from monitor.daemon.scheduler import Scheduler
 from monitor.store.errors import StoreError
 from monitor.watch.plan import Plan
+from monitor.watch.upkeep import Upkeep
 from monitor.web.app import add_site
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,7 @@ class Server:
         self._scheduler = Scheduler(daemon.watch)
         self._store_trouble: str | None = None
         self._store_answered_at = time.monotonic()
+        self._stands_by = False
         self._process = CollectorRegistry()
         ProcessCollector(registry=self._process)
         add_site(self.app, daemon.watch, switches=switches)
@@ -86,13 +88,22 @@ class Server:
 
     async def _keep_up(self) -> None:
         with suppress(StoreError):
-            await self.daemon.keep_up()
+            await self._follow(await self.daemon.watch.keep_up())
         trouble = self.daemon.store.trouble
         if trouble and not self._store_trouble:
             log.error("%s; no run is played until it works again", trouble)
         elif self._store_trouble and not trouble:
             log.info("the store works again")
         self._store_trouble, self._store_answered_at = trouble, time.monotonic()
+
+    async def _follow(self, upkeep: Upkeep) -> None:
+        if upkeep.stands_by and not self._stands_by:
+            log.warning("another replica has loaded other files; this one plays nothing for now")
+        elif self._stands_by and not upkeep.stands_by:
+            log.info("this replica's files count again")
+            self._scheduler.reschedule()
+        self._stands_by = upkeep.stands_by
+        await self._scheduler.follow_up(upkeep.follow_ups)
 
     async def _metrics(self, _: web.Request) -> web.Response:
         body = await self.daemon.metrics() + generate_latest(self._process)

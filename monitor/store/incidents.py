@@ -14,7 +14,7 @@ from monitor.store.tables import changes, incidents
 @dataclass(slots=True)
 class Audience:
     told: list[str]  # the receivers that know it is firing
-    withheld: bool  # it opened during a silence, and is announced when that ends
+    withheld: bool  # others may have yet to be told, as soon as no silence holds that back
 
 
 def save(db: Connection, incident: Incident) -> None:

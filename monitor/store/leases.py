@@ -1,16 +1,31 @@
-"""Expiring leases: who is running a suite, and who holds a case's `lock`."""
+"""Expiring leases: who runs a suite, who holds a case's `lock`, and whose files count."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, select, update
 
 from monitor.store.errors import LeaseLostError
-from monitor.store.store import upsert
+from monitor.store.store import put, upsert
 from monitor.store.tables import leases
 
 LEASE_SECONDS = 15
+# Its token is the version of the files that were loaded last, renewed by all who run them.
+CONFIGURATION = "configuration"
+GUEST = "guest "  # starts the tokens of commands that work beside a daemon
 # An end further off than this was written before the clock was set back.
 _IMPLAUSIBLE_SECONDS = 4 * LEASE_SECONDS
+
+
+class Lease(NamedTuple):
+    token: str
+    until: float
+
+    def is_held(self, now: float) -> bool:
+        return now < self.until <= now + _IMPLAUSIBLE_SECONDS
+
+
+_GET = select(leases.c.token, leases.c.until).where(leases.c.name == bindparam("name"))
 
 
 def take(db: Connection, name: str, token: str, now: float) -> bool:
@@ -21,9 +36,23 @@ def take(db: Connection, name: str, token: str, now: float) -> bool:
     return db.scalar(statement.returning(leases.c.token)) is not None
 
 
+def seize(db: Connection, name: str, token: str, now: float) -> None:
+    put(db, leases, {"name": name, "token": token, "until": now + LEASE_SECONDS})
+
+
+def get(db: Connection, name: str) -> Lease | None:
+    row = db.execute(_GET, {"name": name}).first()
+    return Lease(*row) if row else None
+
+
 def held_until(db: Connection, name: str) -> float | None:
-    until: float | None = db.scalar(select(leases.c.until).where(leases.c.name == name))
-    return until
+    lease = get(db, name)
+    return lease.until if lease else None
+
+
+def is_held(db: Connection, name: str, now: float) -> bool:
+    lease = get(db, name)
+    return lease is not None and lease.is_held(now)
 
 
 def renew(db: Connection, tokens: Collection[str], now: float) -> None:
@@ -41,4 +70,5 @@ def release_or_abort(db: Connection, token: str) -> None:
 
 
 def release_all(db: Connection) -> None:
-    db.execute(delete(leases))
+    """But for those of guests, who may still be at work."""
+    db.execute(delete(leases).where(~leases.c.token.startswith(GUEST)))

@@ -1,6 +1,7 @@
 """Notifications: stored with what caused them, and kept until a receiver has accepted them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -35,6 +36,11 @@ class Delivery:
     error: str | None  # of the latest attempt that failed
 
 
+@dataclass(slots=True)
+class _Claimed(Notification):
+    row: int = 0  # its receiver may be renamed while it is on its way
+
+
 _PENDING = outbox.c.state == State.PENDING.value
 
 
@@ -59,6 +65,18 @@ def release_all(db: Connection) -> None:
     db.execute(update(outbox).where(_PENDING).values(next_attempt_at=0))
 
 
+def give_up_all(db: Connection, receiver: str, now: float, error: str) -> int:
+    waiting = update(outbox).where(_PENDING, outbox.c.receiver == receiver)
+    return db.execute(waiting.values(state=State.GIVEN_UP, ended_at=now, error=error)).rowcount
+
+
+def rename(db: Connection, new_names: Mapping[str, str]) -> None:
+    """In two steps, since two receivers may trade names."""
+    aside = [(old, f"(to be {new})") for old, new in new_names.items()]
+    for old, new in aside + [(f"(to be {new})", new) for new in new_names.values()]:
+        db.execute(update(outbox).where(outbox.c.receiver == old).values(receiver=new))
+
+
 def backlog(db: Connection) -> dict[str, Backlog]:
     query = select(outbox.c.receiver, func.count(), func.min(outbox.c.created_at)).where(_PENDING)
     rows = db.execute(query.group_by(outbox.c.receiver))
@@ -80,7 +98,7 @@ class StoredOutbox:
     async def claim(self, receiver: str, now: float, until: float) -> Notification | None:
         while row := await self._store.read(_next_due, receiver, now):
             if await self._store.write(_lease, row, until):
-                return _notification(row)
+                return _Claimed(**asdict(_notification(row)), row=row.id)
         return None
 
     async def mark_sent(self, notification: Notification, now: float) -> None:
@@ -100,7 +118,7 @@ class StoredOutbox:
 
 def _notification(row: Row[Any]) -> Notification:
     notification = decode(Notification, row.body)
-    notification.attempts = row.attempts
+    notification.receiver, notification.attempts = row.receiver, row.attempts
     return notification
 
 
@@ -123,8 +141,8 @@ def _lease(db: Connection, row: Row[Any], until: float) -> bool:
 
 
 def _record(db: Connection, /, sent: Notification, result: str, now: float, **changed: Any) -> None:
-    is_it = (outbox.c.event_id == sent.event_id) & (outbox.c.receiver == sent.receiver)
-    db.execute(update(outbox).where(is_it, _PENDING).values(changed))
+    assert isinstance(sent, _Claimed)
+    db.execute(update(outbox).where(outbox.c.id == sent.row, _PENDING).values(changed))
     counters.add(db, counters.NOTIFICATIONS, sent.receiver, result, 1, now)
 
 

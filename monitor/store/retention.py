@@ -7,6 +7,7 @@ from sqlalchemy import Column, ColumnElement, Connection, delete, func, select
 from monitor.store import runs as stored_runs
 from monitor.store import suites as stored_suites
 from monitor.store.counters import PERIODIC
+from monitor.store.leases import CONFIGURATION
 from monitor.store.runs import Worth
 from monitor.store.settings import Retention
 from monitor.store.tables import (
@@ -41,7 +42,7 @@ def prune(db: Connection, retention: Retention, now: float) -> bool:
     worthy = plays.c.worth.in_([worth.value for worth in Worth if worth is not Worth.PASS])
     if db.execute(delete(suites).where(suites.c.removed_at < history)).rowcount:
         db.execute(delete(bots).where(bots.c.bot.not_in(select(suites.c.bot))))
-    db.execute(delete(leases).where(leases.c.until < now - _DAY))
+    db.execute(delete(leases).where(leases.c.until < now - _DAY, leases.c.name != CONFIGURATION))
     db.execute(
         delete(counters).where(
             counters.c.name.in_(PERIODIC), counters.c.updated_at < now - 2 * _DAY

@@ -90,6 +90,11 @@ def watched(db: Connection) -> dict[SuiteKey, tuple[Progress, SuiteSummary]]:
     return {(row[0], row[1]): (Progress(*row[3:]), decode(SuiteSummary, row[2])) for row in rows}
 
 
+def with_follow_ups(db: Connection, due_by: float) -> list[SuiteKey]:
+    rows = db.execute(select(suites.c.bot, suites.c.suite).where(suites.c.follow_up_at <= due_by))
+    return [(row.bot, row.suite) for row in rows]
+
+
 def lock_bot(db: Connection, bot: str, kind: type[T]) -> T:
     """The bot's state. Other writers of it, and of its suites, wait until this transaction ends."""
     stored = db.scalar(_LOCK_BOT, {"of_bot": bot})

@@ -139,6 +139,8 @@ outbox = Table(
     Index("outbox_of_topic", "topic"),
 )
 
+receivers = Table("receivers", metadata, _key("name"), _required("address"))
+
 teardowns = Table(
     "teardowns",
     metadata,

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, delete, select
 
 from monitor.records.plays import CaseKey
+from monitor.records.runs import SuiteKey
 from monitor.store.codec import decode, encode
 from monitor.store.store import put
 from monitor.store.tables import teardowns
@@ -28,6 +29,11 @@ def owe(db: Connection, owed: Owed) -> None:
 
 def settle(db: Connection, play_id: str) -> None:
     db.execute(delete(teardowns).where(teardowns.c.play_id == play_id))
+
+
+def suites_owing(db: Connection) -> list[SuiteKey]:
+    rows = db.execute(select(teardowns.c.bot, teardowns.c.suite).distinct())
+    return [(row.bot, row.suite) for row in rows]
 
 
 def of_suite(db: Connection, bot: str, suite: str) -> list[Owed]:

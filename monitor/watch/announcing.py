@@ -41,7 +41,7 @@ def record_changes(
 
 
 def announce_unmuted(db: Connection, plan: Plan, now: float) -> None:
-    """An incident that opened during a silence pages when that ends, if it is still open."""
+    """Tells of open incidents those who missed them: in a silence, or by being added since."""
     muting = Muting(db, plan.settings, now)
     for name in sorted({each.bot for each in incidents.open_ones(db, only_withheld=True)}):
         bot = suites.lock_bot(db, name, BotState)
@@ -93,6 +93,8 @@ def _announce(db: Connection, plan: Plan, notice: Notice, muting: Muting) -> Non
     plays = runs.plays_by_id(db, compose.plays_needed(notice))
     message = compose.incident_message(notice, plan.settings.base_url, runbooks, plays)
     notifications = route(message, plan.settings.alerts, audience.told)
+    if notice.kind is NoticeKind.OPENED:
+        notifications = [each for each in notifications if each.receiver not in audience.told]
     outbox.add(db, notifications)
     told = [] if is_over else sorted({*audience.told, *(each.receiver for each in notifications)})
     incidents.set_audience(db, incident.id, Audience(told, withheld=False))

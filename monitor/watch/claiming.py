@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 from sqlalchemy import Connection
 
 from monitor.detection import detector
+from monitor.detection.decisions import FollowUps
 from monitor.detection.state import BotState, SuiteState
-from monitor.records.runs import RunKind
+from monitor.records.runs import RunKind, SuiteKey
 from monitor.runner.script import Script
 from monitor.store import leases, runs, suites, teardowns
 from monitor.store.suites import Progress
 from monitor.watch.muting import Muting
 from monitor.watch.plan import Plan, PlannedSuite
-from monitor.watch.syncing import enrol
+from monitor.watch.syncing import enrol, is_superseded
 
 # Replicas' clocks may differ by this much before we conclude that ours was set back.
 CLOCK_TOLERANCE = 60
@@ -36,8 +37,8 @@ class Wait:
     passed_over: bool = False  # a due time had nothing to play, as in a pause
 
 
-def lease_name(planned: PlannedSuite) -> str:
-    return f"suite {planned.key!r}"
+def lease_name(key: SuiteKey) -> str:
+    return f"suite {key!r}"
 
 
 def claim_due(
@@ -51,14 +52,24 @@ def claim_due(
     side_effects_from: float,
 ) -> Claim | Wait:
     """A second look at the judge comes first, then the schedule, then reruns."""
-    if not leases.take(db, lease_name(planned), token, now):
-        return Wait(leases.held_until(db, lease_name(planned)) or now)  # in case its holder dies
+    if is_superseded(db, plan):
+        return Wait(None)
+    lease = lease_name(planned.key)
+    if not leases.take(db, lease, token, now):
+        return Wait(leases.held_until(db, lease) or now)  # in case its holder dies
     progress = suites.progress(db, planned.key) or enrol(db, planned, now)
     muting = Muting(db, plan.settings, now)
     claim = Claim(owed=teardowns.of_suite(db, *planned.key))
     rerun: tuple[str, ...] = ()
     if progress.follow_up_at is not None and progress.follow_up_at <= now:
-        claim.rejudge, rerun = _follow_ups(db, planned, now)
+        pending = _follow_ups(db, planned)
+        if pending.rejudge and pending.rejudge.not_before <= now:
+            claim.rejudge = pending.rejudge.plays
+        if pending.rerun and pending.rerun.not_before <= now:
+            rerun = pending.rerun.cases
+        if not (claim.rejudge or rerun):
+            progress.follow_up_at = pending.due_at
+            suites.set_progress(db, planned.key, follow_up_at=pending.due_at)
     due = None
     if due_by is not None and not claim.rejudge:
         due = _unplayed_due(db, planned, progress, now, due_by)
@@ -82,23 +93,21 @@ def claim_due(
     return Wait(later, passed_over=due is not None)
 
 
-def claim_extra(db: Connection, planned: PlannedSuite, token: str, now: float) -> bool:
-    if suites.progress(db, planned.key) is None:
-        enrol(db, planned, now)
-    return leases.take(db, lease_name(planned), token, now)
+def claim_extra(
+    db: Connection, planned: PlannedSuite, token: str, now: float, *, gives_way: bool
+) -> bool:
+    """With `gives_way`, not while a running daemon has a scheduled run to begin."""
+    progress = suites.progress(db, planned.key) or enrol(db, planned, now)
+    is_due = planned.timetable.latest(now) > progress.started_due and not progress.removed_at
+    if gives_way and is_due and leases.is_held(db, leases.CONFIGURATION, now):
+        return False
+    return leases.take(db, lease_name(planned.key), token, now)
 
 
-def _follow_ups(
-    db: Connection, planned: PlannedSuite, now: float
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _follow_ups(db: Connection, planned: PlannedSuite) -> FollowUps:
     """The plays to judge again and the cases to rerun. Another suite's news may have ended them."""
     bot = suites.lock_bot(db, planned.suite.bot, BotState)
-    pending = detector.follow_ups(bot, suites.state(db, planned.key, SuiteState), planned.watched)
-    rejudge, rerun = pending.rejudge, pending.rerun
-    return (
-        rejudge.plays if rejudge and rejudge.not_before <= now else (),
-        rerun.cases if rerun and rerun.not_before <= now else (),
-    )
+    return detector.follow_ups(bot, suites.state(db, planned.key, SuiteState), planned.watched)
 
 
 def _unplayed_due(

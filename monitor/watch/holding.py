@@ -19,7 +19,9 @@ _LOCK_POLL_SECONDS = 0.2
 
 
 class Holder:
-    def __init__(self, store: Store, clock: Callable[[], float]) -> None:
+    def __init__(self, store: Store, clock: Callable[[], float], *, guest: bool = False) -> None:
+        """A `guest` is a command that works beside the daemon."""
+        self.guest = guest
         self.store = store
         self.clock = clock
         self._tokens: set[str] = set()
@@ -31,10 +33,18 @@ class Holder:
                 with suppress(StoreError):  # the check at commit decides
                     await self.store.write(leases.renew, list(self._tokens), self.clock())
 
+    @contextmanager
+    def renewing(self) -> Iterator[None]:
+        task = asyncio.create_task(self.keep_renewing())
+        try:
+            yield
+        finally:
+            task.cancel()
+
     @asynccontextmanager
     async def token(self) -> AsyncIterator[str]:
         """A token whose lease, once taken, is renewed within the block and released on an error."""
-        token = new_id()
+        token = (leases.GUEST if self.guest else "") + new_id()
         self._tokens.add(token)
         try:
             yield token
@@ -49,8 +59,8 @@ class Holder:
             await self.store.write(leases.release, token)
 
 
-class StoredCoordination(Coordination):
-    """Locks hold for the whole installation, and owed teardowns outlive a crash."""
+class StoredLocks(Coordination):
+    """Locks hold for the whole installation."""
 
     def __init__(self, holder: Holder) -> None:
         super().__init__()
@@ -67,6 +77,10 @@ class StoredCoordination(Coordination):
                     await asyncio.sleep(_LOCK_POLL_SECONDS)
             yield
             await holder.release(token)
+
+
+class StoredCoordination(StoredLocks):
+    """Owed teardowns outlive a crash, too. For plays under their suite's lease."""
 
     async def owe_teardown(self, play_id: str, key: CaseKey, values: dict[str, Any]) -> None:
         with as_inconclusive():

@@ -1,12 +1,12 @@
 """What is paused or muted at one moment."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from monitor.alerts.maintenance import muting
-from monitor.project.settings import Settings
+from monitor.alerts.settings import AlertSettings
 from monitor.records.controls import ControlKind, Scope
 from monitor.records.incidents import Incident
 from monitor.records.plays import CaseKey
@@ -18,15 +18,17 @@ class Hold(NamedTuple):
     reason: str
 
 
+def of_all(holds: Sequence[Hold | None]) -> Hold | None:
+    """The one that ends first, if none is missing."""
+    return min(filter(None, holds), default=None) if all(holds) else None
+
+
 class Muting:
-    def __init__(self, db: Connection, settings: Settings, now: float) -> None:
+    def __init__(self, db: Connection, settings: AlertSettings, now: float) -> None:
         self.controls = controls.ending_after(db, now)
         self._settings = settings
         self._now = now
         self._windows: dict[tuple[str, str], Hold | None] = {}
-
-    def suite_pause(self, bot: str, suite: str) -> Hold | None:
-        return self._hold(ControlKind.PAUSE, lambda scope: scope.covers_suite(bot, suite))
 
     def case_pause(self, key: CaseKey) -> Hold | None:
         return self._hold(ControlKind.PAUSE, lambda scope: scope.covers(key))
@@ -42,8 +44,7 @@ class Muting:
     def incident_silence(self, incident: Incident) -> Hold | None:
         """An incident is muted only while all of its open cases are."""
         keys = [CaseKey(incident.bot, each.suite, each.case) for each in incident.open_cases]
-        holds = [self.case_silence(key, incident.id) for key in keys]
-        return min(filter(None, holds), default=None) if all(holds) else None
+        return of_all([self.case_silence(key, incident.id) for key in keys])
 
     def _hold(self, kind: ControlKind, applies: Callable[[Scope], bool]) -> Hold | None:
         fitting = (c for c in self.controls if c.kind is kind and applies(c.scope))

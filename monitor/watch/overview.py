@@ -6,14 +6,15 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from monitor.alerts.settings import AlertSettings
 from monitor.detection.standing import current_model
 from monitor.detection.state import BotState
-from monitor.project.settings import Settings
 from monitor.records.incidents import Incident
 from monitor.records.outcomes import Outcome, pass_ratio
+from monitor.records.plays import CaseKey
 from monitor.records.runs import SuiteSummary
-from monitor.store import counters, incidents, outbox, suites
-from monitor.watch.muting import Hold, Muting
+from monitor.store import counters, incidents, leases, outbox, suites
+from monitor.watch.muting import Hold, Muting, of_all
 from monitor.watch.timetable import timetable
 
 _GRACE_SECONDS = 30
@@ -25,10 +26,10 @@ class Health(StrEnum):
     INCIDENT = "incident"
     OVERDUE = "overdue"
     PAUSED = "paused"
-    WAITING = "waiting"  # for its first run
     SUSPECT = "suspect"
-    FAILING = "failing"  # some cases, in its latest run
+    FAILING = "failing"  # some cases, in their latest plays
     INCONCLUSIVE = "inconclusive"
+    WAITING = "waiting"  # for the first play of a case
     OK = "ok"
 
 
@@ -44,6 +45,7 @@ class SuiteStanding:
     silence: Hold | None
     is_overdue: bool
     health: Health
+    paused_cases: int = 0
 
     def as_json(self) -> dict[str, Any]:
         summary, latest = self.summary, self.summary.latest
@@ -82,10 +84,12 @@ class Overview:
     models: dict[str, str]  # by bot
     totals: counters.Totals
     backlog: dict[str, outbox.Backlog]  # by receiver
+    served_at: float | None = None  # when `serve` last gave a sign of life
 
     def as_json(self) -> dict[str, Any]:
         return {
             "at": self.at,
+            "served_at": self.served_at,
             "incidents": self.incidents,
             "suites": [suite.as_json() for suite in self.suites],
             "controls": self.muting.controls,
@@ -94,7 +98,7 @@ class Overview:
         }
 
 
-def overview(db: Connection, settings: Settings, now: float) -> Overview:
+def overview(db: Connection, settings: AlertSettings, now: float) -> Overview:
     muting = Muting(db, settings, now)
     open_incidents = incidents.open_ones(db)
     troubled = {(i.bot, case.suite) for i in open_incidents for case in i.open_cases}
@@ -105,15 +109,19 @@ def overview(db: Connection, settings: Settings, now: float) -> Overview:
         # A run that has begun has until its deadline; one that nobody has begun is late soon.
         is_running = progress.started_due > progress.finished_due
         allowed = _GRACE_SECONDS + (progress.deadline if is_running else 0)
-        pause, latest = muting.suite_pause(*key), summary.latest
+        names = summary.cases if muting.controls else ()
+        pauses = [muting.case_pause(CaseKey(*key, name)) for name in names]
+        pause = of_all(pauses)
+        # Not the latest run's alone, which may have left out cases with side effects.
+        latest = {case.reason.outcome if case.reason else None for case in summary.cases.values()}
         signs = {
             Health.INCIDENT: key in troubled,
             Health.OVERDUE: now > due_at + allowed,
             Health.PAUSED: pause,
-            Health.WAITING: not latest,
             Health.SUSPECT: any(case.suspect for case in summary.cases.values()),
-            Health.FAILING: latest[Outcome.FAIL] or latest[Outcome.ERROR],
-            Health.INCONCLUSIVE: latest[Outcome.INCONCLUSIVE],
+            Health.FAILING: latest & {Outcome.FAIL, Outcome.ERROR},
+            Health.INCONCLUSIVE: Outcome.INCONCLUSIVE in latest,
+            Health.WAITING: Outcome.PASS not in latest or None in latest,
         }
         standings.append(
             SuiteStanding(
@@ -126,10 +134,15 @@ def overview(db: Connection, settings: Settings, now: float) -> Overview:
                 silence=muting.suite_silence(*key),
                 is_overdue=now > due_at + allowed,
                 health=next((health for health, shown in signs.items() if shown), Health.OK),
+                paused_cases=sum(map(bool, pauses)),
             )
         )
     states = suites.bot_states(db, BotState)
     models = {bot: model for bot, state in states.items() if (model := current_model(state))}
-    totals, receivers = counters.everything(db), {each.name for each in settings.alerts}
-    backlog = {name: waiting for name, waiting in outbox.backlog(db).items() if name in receivers}
-    return Overview(now, standings, open_incidents, muting, models, totals, backlog)
+    totals, backlog = counters.everything(db), outbox.backlog(db)
+    return Overview(now, standings, open_incidents, muting, models, totals, backlog, served_at(db))
+
+
+def served_at(db: Connection) -> float | None:
+    until = leases.held_until(db, leases.CONFIGURATION)
+    return until - leases.LEASE_SECONDS if until else None

@@ -62,8 +62,12 @@ class Plan:
     def version(self) -> str:
         """Equal for replicas that can share the work."""
         suites = [
-            (key, each.suite.file.schedule.source, each.suite.file.timezone)
-            + tuple((case.name, case.fingerprint) for case in each.watched.cases)
+            (
+                key,
+                each.suite.file.schedule.source,
+                each.suite.file.timezone,
+                {name: script.fingerprint for name, script in each.scripts.items()},
+            )
             for key, each in sorted(self.suites.items())
         ]
         return fingerprint(suites, self.addresses)

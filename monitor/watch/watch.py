@@ -14,26 +14,27 @@ from sqlalchemy import Connection
 from monitor.detection.decisions import Decision
 from monitor.project.project import Project
 from monitor.records.plays import Play
-from monitor.records.runs import Run, SuiteKey
+from monitor.records.runs import Run, RunKind, SuiteKey
 from monitor.runner.rejudge import rejudge
 from monitor.runner.runner import Runner
 from monitor.runner.script import Script
 from monitor.runner.variables import new_id
-from monitor.store import leases, runs, teardowns
+from monitor.store import leases, runs, suites, teardowns
 from monitor.store.errors import LeaseLostError, StoreError
 from monitor.store.store import Store
-from monitor.watch import claiming, committing
+from monitor.watch import claiming, committing, upkeep
 from monitor.watch.announcing import announce_failed_teardown
 from monitor.watch.claiming import Claim, Wait
 from monitor.watch.holding import Holder, StoredCoordination
 from monitor.watch.plan import Plan, PlannedSuite
 from monitor.watch.spending import StoredLedger
-from monitor.watch.syncing import sync
+from monitor.watch.syncing import is_superseded, sync
 
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2
 _LEASE_POLL_SECONDS = 0.25
+_GIVE_WAY_SECONDS = leases.LEASE_SECONDS + 5
 
 
 class Listener:
@@ -45,7 +46,7 @@ class Listener:
         yield
 
     def stored(self, run: Run | None, decision: Decision) -> None:
-        """`run` is None if the judge was asked again, and no case was played."""
+        """`run` is None if no case was played: the judge was asked again, or files were loaded."""
 
     def passed_over(self, planned: PlannedSuite) -> None:
         """A due time had nothing to play."""
@@ -58,12 +59,15 @@ class Watch:
         project: Project,
         listener: Listener | None = None,
         clock: Callable[[], float] = time.time,
+        *,
+        guest: bool = False,
     ) -> None:
+        """A `guest` works beside the daemon, and its files do not replace the daemon's."""
         self.store = store
         self.clock = clock
         # How long a run's results wait for a store that is down, before they are dropped.
         self.commit_patience = 30.0
-        self.holder = Holder(store, clock)
+        self.holder = Holder(store, clock, guest=guest)
         self._listener = listener or Listener()
         self._coordination = StoredCoordination(self.holder)
         self._users: Counter[Runner] = Counter()
@@ -77,7 +81,6 @@ class Watch:
         async with self.runner():
             self.plan = plan
             self._runner = self._new_runner()
-        await self.prepare()
 
     async def prepare(self) -> None:
         """Load the LLM's SDK now, not beside plays whose latency it would distort."""
@@ -104,8 +107,15 @@ class Watch:
         """Tell the store of the present configuration, unless that is done."""
         async with self._syncing:
             if (plan := self.plan) is not self._synced:
-                await self.store.write(sync, plan, self.clock())
+                decision = await self.store.write(sync, plan, self.clock())
                 self._synced = plan
+                self._listener.stored(None, decision)
+
+    async def keep_up(self) -> upkeep.Upkeep:
+        await self.sync()
+        done = await self.store.write(upkeep.keep_up, self.plan, self.clock())
+        self._listener.stored(None, done.decision)
+        return done
 
     async def advance(
         self, key: SuiteKey, *, due_by: float | None = math.inf, side_effects_from: float = 0
@@ -154,8 +164,15 @@ class Watch:
     ) -> Decision | None:
         """A manual or calibration run, as soon as the suite is free. None if it was not stored."""
         planned = self.plan.suites[run.bot, run.suite]
+        # One calibration run follows another, and would starve the schedule.
+        patience = _GIVE_WAY_SECONDS if run.kind is RunKind.CALIBRATION else 0
+        insist_at = time.monotonic() + patience
         async with self.holder.token() as token, self.runner() as runner:
-            while not await self.store.write(claiming.claim_extra, planned, token, self.clock()):
+            while not await self.store.write(
+                claiming.claim_extra,
+                *(planned, token, self.clock()),
+                gives_way=time.monotonic() < insist_at,
+            ):
                 await asyncio.sleep(_LEASE_POLL_SECONDS)
             run.started_at = self.clock()
             claim = Claim(run.kind, list(scripts))
@@ -202,7 +219,7 @@ class Watch:
         if script := planned.scripts.get(owed.key.case):
             failure = await runner.tear_down(script, owed.play_id, owed.values)
         else:
-            failure = "its play was interrupted, and the case has been removed since"
+            failure = upkeep.CASE_IS_GONE
         await self.store.write(teardowns.settle, owed.play_id)
         if failure:
             await self.store.write(
@@ -220,11 +237,15 @@ class Watch:
         def transaction(db: Connection) -> Decision | None:
             leases.release_or_abort(db, token)
             plan = self.plan
-            return commit(db, plan, plan.suites[key]) if key in plan.suites else None
+            if key not in plan.suites or (not self.holder.guest and _is_outdated(db, plan, key)):
+                return None
+            return commit(db, plan, plan.suites[key])
 
         give_up_at = time.monotonic() + self.commit_patience
         while True:
             try:
+                if not self.holder.guest:
+                    await self.sync()
                 return await self.store.write(transaction)
             except LeaseLostError:
                 log.warning("%s/%s: another replica took this run over, so ours is dropped", *key)
@@ -233,3 +254,12 @@ class Watch:
                 if time.monotonic() >= give_up_at:
                     raise
                 await asyncio.sleep(RETRY_SECONDS)
+
+
+def _is_outdated(db: Connection, plan: Plan, key: SuiteKey) -> bool:
+    """While the run lasted, another replica loaded files in which the suite has other cases."""
+    if not is_superseded(db, plan):
+        return False
+    progress = suites.progress(db, key)
+    is_gone = progress is None or progress.removed_at is not None
+    return is_gone or suites.summary(db, key).cases.keys() != plan.suites[key].scripts.keys()

@@ -217,6 +217,19 @@ async def test_a_reload_starts_new_receivers_and_stops_removed_ones(server):
     assert [seen.path for seen in server.requests] == ["/b"]
 
 
+async def test_a_receiver_that_is_removed_during_a_delivery_takes_no_other():
+    async def act(message):
+        rig.sender.swap([])
+
+    rig = Rig(Scripted(act=act))
+    rig.add(firing(), resolved())
+    rig.sender.start()
+    await until(lambda: "sent" in rig.outbox.states)
+    await rig.drain()
+
+    assert rig.outbox.states == ["sent", "pending"]
+
+
 async def test_a_rate_limit_spaces_the_attempts(server):
     rig = Rig(receiver("webhook", url=server.url, rate_limit="1/h"))
     rig.add(firing(), resolved())

@@ -1,6 +1,8 @@
 """`serve --once`, and the commands that work on what it stored."""
 
 import re
+import sqlite3
+from contextlib import closing
 
 import httpx
 import orjson
@@ -139,3 +141,78 @@ def test_validate_prints_the_cost_and_sends_nothing(cron, switched, tmp_path):
     result = cron("validate")
     assert re.search(r"support +s +2 +5m +576 +at most [\d,]+ +\d+m", result.output)
     assert (result.exit_code, switched.heard, list(tmp_path.glob("*.db"))) == (0, [], [])
+
+
+def test_once_exits_3_for_an_inconclusive_case_beside_a_failing_one(cron, switched, tmp_path):
+    cases = ("unknown", "lock: '{{ 1 / 0 }}'"), ("pay", "side_effects: true")
+    cron("serve")
+    (tmp_path / "suites/s.yaml").write_text(suite(*cases))
+    switched.broken = {"pay"}
+    assert cron("serve").exit_code == 3
+    shown = cron("status").output
+    play = re.search(r"fail: s/pay on support +condition +botcanary show (\w+)", shown)[1]
+    assert "<- FAILED" in cron("show", play).output
+    assert re.search(r"inconclusive: s/unknown on support +template", shown)
+
+
+def test_a_crash_of_once_does_not_read_as_an_incident(cron, monkeypatch):
+    monkeypatch.setattr("monitor.watch.committing.decide", None)
+    assert cron("serve").exit_code == 3
+
+
+def test_status_says_when_serve_was_last_active_before_a_rare_suite_is_overdue(
+    cron, tmp_path, time_machine
+):
+    (tmp_path / "suites/s.yaml").write_text(suite("a", schedule="300d"))
+    cron("serve")
+    assert "last active" not in cron("status").output
+    time_machine.shift(7200)
+    assert re.search(r"`serve` was last active at .* \(2h ago\)", cron("status").output)
+
+
+def test_on_call_needs_no_secret_and_can_pause_past_a_bad_edit(cron, tmp_path):
+    cron("serve")
+    path, pause = tmp_path / "monitor.yaml", ("pause", "--for", "1h", "-r", "x")
+    path.write_text(path.read_text() + "\nvars: {key: '${NOT_IN_THIS_SHELL}'}\n")
+    assert [cron(*each).exit_code for each in (["status"], ["show", "s/a"], pause)] == [0, 0, 0]
+    path.write_text(path.read_text() + "regresion: {}\n")
+    assert [cron(*each).exit_code for each in (["status"], pause, ["resume"])] == [2, 0, 0]
+    assert "ignored: " in cron(*pause).stderr
+    path.write_text(path.read_text() + "storage: ${NOT_IN_THIS_SHELL}\n")
+    assert cron(*pause).exit_code == 2
+
+
+def test_a_pause_in_a_store_that_no_daemon_has_used_says_so(cron):
+    assert "is this the right store?" in cron("pause", "--for", "1s", "-r", "x").stderr
+    cron("serve")
+    assert cron("pause", "--for", "1s", "-r", "x").stderr == ""
+
+
+def test_an_id_that_is_no_text_is_not_found(cron):
+    cron("serve")
+    assert cron("show", "\udcff").exit_code == 2
+
+
+def test_replay_holds_the_cases_lock_in_the_store(cron, switched, tmp_path):
+    (tmp_path / "suites/s.yaml").write_text(suite(("a", "lock: anna")))
+    cron("serve")
+    held = []
+
+    def handler(seen):
+        with closing(sqlite3.connect(tmp_path / "botcanary.db")) as db:
+            held.extend(db.execute("SELECT 1 FROM leases WHERE name LIKE 'lock %'"))
+        return switched(seen)
+
+    switched.server.handler = handler
+    assert (cron("replay", "s/a").exit_code, len(held)) == (0, 1)
+
+
+def test_calibrate_spares_a_bot_that_is_down_or_paused(cron, switched):
+    switched.broken = {"a"}
+    assert cron("calibrate", "s", "--case", "a", "--times", 3).exit_code == 1
+    switched.status, switched.heard = 503, []
+    result = cron("calibrate", "s", "--case", "a")
+    assert (result.exit_code, len(switched.heard), "http_status" in result.output) == (3, 5, True)
+    cron("pause", "--for", "1h", "-r", "load test")
+    result = cron("calibrate", "s", "--case", "a")
+    assert (result.exit_code, len(switched.heard), "load test" in result.output) == (2, 5, True)

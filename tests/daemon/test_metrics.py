@@ -86,3 +86,14 @@ async def test_promtool_finds_nothing(troubled, program):
     command = [program("promtool"), "check", "metrics"]
     checked = subprocess.run(command, input=scrape(troubled), capture_output=True, text=True)
     assert (checked.returncode, checked.stdout + checked.stderr) == (0, "")
+
+
+async def test_paused_cases_show_and_all_of_them_make_a_paused_suite(world):
+    world.write(s=suite("a", "b"))
+    async with world.started():
+        await world.run()
+        for paused, case in enumerate("ab", 1):
+            await world.do(actions.hold, ControlKind.PAUSE, Scope(cases=(case,)), 60)
+            assert values(scrape(world), "suite_paused_cases") == [paused]
+            assert values(scrape(world), "suite_paused") == [paused - 1]
+        assert world.overview.suites[0].health == "paused"

@@ -10,6 +10,8 @@ import pytest
 from monitor.daemon import reloading, scheduler
 from monitor.daemon.daemon import Daemon
 from monitor.daemon.serving import Server
+from monitor.records.runs import Run, RunKind
+from monitor.watch import committing
 from tests.support.daemons import values
 from tests.support.processes import eventually, free_port
 from tests.support.projects import write_project
@@ -31,6 +33,7 @@ class Running:
 @pytest.fixture
 def running(switched, tmp_path, monkeypatch):
     monkeypatch.setattr(reloading, "_POLL_SECONDS", 0.02)
+    monkeypatch.setattr("monitor.daemon.serving._UPKEEP_SECONDS", 0.05)
 
     @asynccontextmanager
     async def start(more="", **suites):
@@ -138,3 +141,56 @@ async def test_runs_go_on_after_the_clock_jumps(running, switched, time_machine,
         before = len(switched.heard)
         await eventually(lambda: len(switched.heard) >= before + 3)
     assert switched.alerts == []
+
+
+async def test_a_half_written_suite_removes_no_case(running, tmp_path, monkeypatch):
+    monkeypatch.setattr(reloading, "_POLLS_BEFORE_REMOVING", 10_000)
+    async with running(s=suite("a", "b")) as served:
+        await served.has([1], "case_results_total", case="b", outcome="pass")
+        reloader = served.daemon.reloader
+        loaded = reloader._loaded
+        (tmp_path / "suites/s.yaml").write_text(suite("a"))
+        await eventually(lambda: reloader._loaded not in (loaded, {}))
+        (tmp_path / "suites/s.yaml").write_text(suite("a", "b", "c"))
+        await served.has([0], "case_results_total", case="c", outcome="fail")
+        assert values((await served.get("/metrics")).text, "case_results_total", case="b")[0]
+        (tmp_path / "suites/s.yaml").write_text(suite("a"))
+        reloader.ask()
+        await served.has([], "case_results_total", case="b")
+
+
+async def fail_a_manual_run(served, switched):
+    await served.has([1], "suite_pass_ratio")
+    watch, switched.broken = served.daemon.watch, {"a"}
+    run = Run("manual", "support", "s", RunKind.MANUAL, watch.clock())
+    await watch.play_extra(run, watch.plan.project.scripts)
+
+
+async def test_what_a_manual_run_finds_is_followed_up_before_the_next_due_time(running, switched):
+    async with running("regression: {confirm_for: 0}", s=suite("a", schedule="300d")) as served:
+        await fail_a_manual_run(served, switched)
+        await served.has([1], "incident_open")
+
+
+async def test_a_rerun_that_crashes_is_not_played_over_and_over(running, switched, monkeypatch):
+    commit_run = committing.commit_run
+
+    def crash_on_reruns(*arguments, run, **more):
+        assert run.kind is not RunKind.RERUN
+        return commit_run(*arguments, run=run, **more)
+
+    monkeypatch.setattr(committing, "commit_run", crash_on_reruns)
+    async with running(s=suite("a", schedule="300d")) as served:
+        await fail_a_manual_run(served, switched)
+        await eventually(lambda: len(switched.heard) >= 3)
+        await asyncio.sleep(0.5)
+        assert len(switched.heard) == 3
+
+
+async def test_an_incident_that_a_reload_closes_is_logged(running, switched, tmp_path, caplog):
+    caplog.set_level("INFO", "monitor")
+    switched.broken = {"leak"}
+    async with running(s=suite("a", ("leak", "critical: true"))) as served:
+        await served.has([1], "incident_open")
+        (tmp_path / "suites/s.yaml").write_text(suite("a"))
+        await eventually(lambda: "resolved (1 case)" in caplog.text)

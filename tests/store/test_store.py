@@ -142,3 +142,10 @@ async def test_a_server_that_comes_back_empty_is_migrated_again(postgres_url):
         with pytest.raises(StoreError):
             await store.write(counters.add, "n", "", "", 1, 0)
         assert await store.write(counters.add, "n", "", "", 1, 0) == 1
+
+
+def test_a_starting_daemon_leaves_the_leases_of_guests(db):
+    leases.take(db, "dead", "token", 100)
+    leases.take(db, "calibrating", f"{leases.GUEST}token", 100)
+    leases.release_all(db)
+    assert [leases.is_held(db, name, 100) for name in ("dead", "calibrating")] == [False, True]

@@ -14,7 +14,6 @@ from monitor.store import runs, tables
 from monitor.store.codec import decode
 from monitor.store.store import Store
 from monitor.watch.actions import Act
-from monitor.watch.announcing import announce_unmuted
 from monitor.watch.overview import overview
 from monitor.watch.plan import Plan
 from monitor.watch.watch import Watch
@@ -118,7 +117,7 @@ class World:
             for key, planned in self.watch.plan.suites.items():
                 again = await self.watch.advance(key, side_effects_from=self.started_at)
                 wakings += [planned.timetable.after(self.now), again or float("inf")]
-            await self.watch.store.write(announce_unmuted, self.watch.plan, self.now)
+            await self.watch.keep_up()
             if min(wakings) > end:
                 self.now = end
                 return

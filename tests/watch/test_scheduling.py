@@ -3,7 +3,9 @@ import asyncio
 import pytest
 
 from monitor.records.outcomes import Reason
-from monitor.store import leases
+from monitor.records.plays import CaseKey
+from monitor.records.runs import Run, RunKind
+from monitor.store import leases, teardowns
 from monitor.watch.overview import Health
 from tests.support.processes import eventually
 from tests.support.watching import START, World, suite
@@ -207,3 +209,70 @@ async def test_a_lock_holds_across_replicas(replicas, storage):
         await first.watch.sync()
         await asyncio.gather(first.watch.advance(KEY), second.watch.advance(("support", "t")))
     assert most == [1, 1]
+
+
+async def test_in_a_rollout_the_old_replica_does_not_reopen_what_the_new_one_removed(
+    replicas, storage
+):
+    old, new = replicas
+    old.bot.broken = {"a"}
+    async with old.started():
+        await old.run(900)
+        old.now += 300
+        thaw = asyncio.Event()
+        old.watch._coordination.slot = lambda *_: _After(thaw)
+        under_way = asyncio.create_task(old.watch.advance(KEY))
+        await eventually(lambda: old.read(leases.held_until, f"suite {KEY!r}"))
+        new.write(f"storage: '{storage}'", s=suite("b"))
+        async with new.started():
+            await new.watch.sync()
+            thaw.set()
+            await under_way
+            old.bot.heard.clear()
+            await old.run(leases.LEASE_SECONDS - 1)
+            assert (old.bot.heard, (await old.watch.keep_up()).stands_by) == ([], True)
+            assert [message["status"] for message in old.notifications] == ["firing", "resolved"]
+        old.now += 2
+        assert not (await old.watch.keep_up()).stands_by
+        await old.run()
+        assert sorted(set(old.bot.heard)) == ["a", "b"]
+
+
+async def test_a_teardown_owed_by_a_suite_that_is_gone_is_reported_and_forgotten(world):
+    world.write(s=suite("a"))
+    async with world.started() as watch:
+        owed = teardowns.Owed("play", CaseKey("support", "gone", "claim"), {"id": "7"})
+        await watch.store.write(teardowns.owe, owed)
+        await watch.store.write(leases.take, "suite ('support', 'gone')", "its run", world.now)
+        await watch.keep_up()
+        assert world.notifications == []
+        world.now += leases.LEASE_SECONDS
+        await watch.keep_up()
+        assert "gone/claim may have left test data behind" in world.notifications[0]["summary"]
+        assert world.read(teardowns.suites_owing) == []
+
+
+async def test_a_calibration_lets_a_due_run_go_first(world):
+    world.write(s=suite("a"))
+    async with world.started() as watch:
+        await watch.sync()
+        run = Run("extra", *KEY, RunKind.CALIBRATION, world.now)
+        calibrating = asyncio.create_task(watch.play_extra(run, watch.plan.project.scripts))
+        await asyncio.wait([calibrating], timeout=0.1)
+        assert world.bot.heard == []
+        await watch.advance(KEY)
+        assert await calibrating
+
+
+async def test_a_suite_is_not_ok_while_a_case_that_a_restart_left_out_is_unknown_or_failing(world):
+    world.write(s=suite("a", ("pay", "side_effects: true")))
+    world.bot.broken = {"pay"}
+    async with world.started():
+        await world.run()
+        assert world.overview.suites[0].health is Health.WAITING
+        await world.run(300)
+    world.now += 300
+    async with world.started():
+        await world.run()
+        assert list(world.runs[-1].reasons) == ["a"]
+        assert world.overview.suites[0].health in (Health.FAILING, Health.SUSPECT)

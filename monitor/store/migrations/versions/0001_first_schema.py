@@ -107,6 +107,7 @@ def upgrade() -> None:
     )
     op.create_index("outbox_by_state", "outbox", ["state", "receiver"])
     op.create_index("outbox_of_topic", "outbox", ["topic"])
+    _table("receivers", primary="name", name=sa.Text, address=sa.Text)
     _table(
         "teardowns",
         primary="play_id",
