@@ -71,11 +71,12 @@ def near(bot: BotState, incident: Incident) -> list[ChangeEvent]:
 
 
 def _is_known(bot: BotState, event: ChangeEvent, suite: WatchedSuite) -> bool:
-    """Whether another case has shown it since this one was last played, or just before."""
+    """Whether another case has shown it since this one was last played, or as it rolls out."""
+    alike = [each for each in bot.changes if (each.kind, each.case) == (event.kind, event.case)]
     return any(
-        (each.summary, each.case) == (event.summary, event.case)
-        and each.at >= event.at - 2 * suite.interval
-        for each in bot.changes
+        each.summary == event.summary
+        and each.at >= event.at - 2 * suite.interval - _NEAR * (each is alike[-1])
+        for each in alike
     )
 
 

@@ -20,6 +20,7 @@ from monitor.detection.findings import findings
 from monitor.detection.state import BotState, SuiteState
 from monitor.detection.watched import Installation, WatchedSuite
 from monitor.records.incidents import ChangeEvent, Resolution
+from monitor.records.outcomes import Outcome
 from monitor.records.plays import Play
 
 
@@ -42,7 +43,8 @@ def observe(
     decision = Decision(changes=changes.track(bot, state, suite, plays, source))
     decision.witnesses = outage.ask_around(bot, state, suite, installation)
     _conclude(bot, state, suite, decision, now)
-    incidents.remind(bot, suite, decision, now)
+    failed = {play.case for play in plays if play.outcome is not Outcome.PASS}
+    incidents.remind(bot, suite, failed, decision, now)
     return decision
 
 

@@ -73,10 +73,16 @@ def update(
         _close_if_empty(bot, incident, how, decision, now)
 
 
-def remind(bot: BotState, suite: WatchedSuite, decision: Decision, now: float) -> None:
+def remind(
+    bot: BotState, suite: WatchedSuite, failed: set[str], decision: Decision, now: float
+) -> None:
+    """Only of a fault that has just shown again: one that is on the mend needs nobody."""
     every = suite.settings.remind_every
     for incident in decision.incidents:
-        if every and not incident.resolution and now >= incident.notified_at + every:
+        if not every or incident.resolution or now < incident.notified_at + every:
+            continue
+        own = (case for case in incident.open_cases if case.suite == suite.name)
+        if any(case.critical or case.case in failed for case in own):
             _notify(bot, NoticeKind.REMINDER, incident, decision, now)
 
 

@@ -30,7 +30,7 @@ def follow(shape: Shape, value: Any, at: float) -> list[str]:
     # What differs for a moment only is optional.
     passing = differing if shape.plays <= _PLAYS_TO_LEARN else set(shape.differing) - set(differing)
     for path in list(passing):
-        shape.fields.pop(path, None)
+        shape.fields[path] = _EMPTY
         differing.pop(path, None)
     if set(differing).isdisjoint(shape.differing):
         shape.streak, shape.since = 0, at
@@ -44,12 +44,15 @@ def follow(shape: Shape, value: Any, at: float) -> list[str]:
 
 def _start(shape: Shape, fields: dict[str, str]) -> None:
     usual = (item for item in fields.items() if item[1] and not item[0].endswith("*"))
-    shape.fields = dict(islice(usual, _MOST_FIELDS))
+    optional = {path: _EMPTY for path, kind in shape.fields.items() if kind == _EMPTY}
+    shape.fields = dict(islice((dict(usual) | optional).items(), _MOST_FIELDS))
     shape.plays, shape.streak, shape.differing = 1, 0, []
 
 
 def _difference(shape: Shape, fields: dict[str, str], path: str) -> str | None:
     usual = shape.fields[path]
+    if usual == _EMPTY:
+        return None
     if path in fields:
         return None if fields[path] in (usual, _EMPTY) else f"is {fields[path]}, no longer {usual}"
     while path not in fields:

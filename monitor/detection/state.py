@@ -128,9 +128,7 @@ class Variants:
 
 @dataclass(slots=True)
 class Shape:
-    fields: dict[str, str] = field(
-        default_factory=dict
-    )  # the type at each path that is always there
+    fields: dict[str, str] = field(default_factory=dict)  # each path's type; empty if optional
     plays: int = 0
     differing: list[str] = field(default_factory=list)
     streak: int = 0

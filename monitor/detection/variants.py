@@ -9,10 +9,12 @@ def follow(
     variants: Variants, value: str, at: float, rotating: bool = False, certain: bool = False
 ) -> str | None:
     """Returns the former value once another has settled, or at once if that is `certain`."""
+    if variants.streak and value != variants.other:
+        # A running vote, so that a rare value which happened to come first does not stay usual.
+        variants.plays = max(variants.plays - variants.streak, 0)
+        variants.rotates, variants.streak = True, 0
     if not variants.plays:
         variants.usual = value
-    if variants.streak and value != variants.other:
-        variants.rotates, variants.streak = True, 0
     if value == variants.usual:
         variants.plays += 1
         return None

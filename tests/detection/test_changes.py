@@ -50,6 +50,22 @@ def test_a_rotation_is_no_change_until_a_new_model_appears(weights):
     assert summaries(world) == ["model D appeared for the first time"]
 
 
+def test_a_rare_model_that_came_first_is_not_taken_for_the_usual_one():
+    world = talking()
+    for _ in range(40):
+        run(world, 1, Reply(model="rare"))
+        run(world, 9, Reply(model="usual"))
+    run(world, 40, Reply(model="usual"))
+    assert not world.changes
+
+
+def test_a_gradual_rollout_is_one_event():
+    world = talking(6)
+    for moved in (0, 2, 4, 6):
+        run(world, 4, lambda play, moved=moved: Reply(model="AB"[int(play.case[-1]) < moved]))
+    assert summaries(world) == ["model changed from A to B"]
+
+
 def test_a_model_for_each_case_is_no_change():
     world = talking(6)
     run(world, 20, lambda play: Reply(model=play.case))

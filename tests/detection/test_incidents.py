@@ -89,6 +89,17 @@ def test_a_model_swap_that_hits_fifty_suites_is_one_incident(rate):
     assert len({case.suite for case in world.bot_state.incidents[0].cases}) == 50
 
 
+def test_a_mild_fall_takes_in_suites_that_show_it_late_but_masks_no_break():
+    world = settled(many_suites(20, 2), runs=100)
+    *fallen, spared = world.bot.rates
+    world.bot.rates |= dict.fromkeys(fallen, 0.8)
+    world.run(10 * HOUR)
+    assert kinds(world) == [OPENED]
+    world.bot.rates[spared] = 0
+    world.run(10 * MINUTE)
+    assert kinds(world) == [OPENED, OPENED]
+
+
 def test_suites_with_other_labels_get_their_own_incident():
     world = World([suite_of(1), suite_of(1, name="other", labels={"team": "billing"})], 0)
     world.run(HOUR)
@@ -125,9 +136,12 @@ def test_an_incident_resolves_with_its_last_case():
 
 
 @pytest.mark.parametrize("reason", [Reason.CONDITION, Reason.CONNECTION])
-@pytest.mark.parametrize(("lull", "notices"), [(10, 2), (20, 2), (40, 4), (60, 4)])
-def test_a_fault_that_comes_and_goes_is_one_incident(reason, lull, notices):
-    world = settled(suite_of(3), runs=100)
+@pytest.mark.parametrize(
+    ("interval", "lull", "notices"),
+    [(300, 10, 2), (300, 20, 2), (300, 40, 4), (300, 60, 4), (60, 40, 4)],
+)
+def test_a_fault_that_comes_and_goes_is_one_incident(reason, interval, lull, notices):
+    world = settled(suite_of(3, interval), runs=100)
     for _ in range(6):
         end_all(world, reason)
         world.run(10 * MINUTE)

@@ -1,3 +1,5 @@
+from random import Random
+
 import pytest
 
 from monitor.detection import detector, standing
@@ -284,3 +286,40 @@ def test_a_suspicion_raised_while_the_clock_was_a_year_ahead_is_still_confirmed(
             detector.observe(*states, suite, world.installation, [play], Source.SCHEDULED, at),
         )
     assert kinds(world) == [OPENED]
+
+
+def test_lone_failures_are_learned_even_by_a_case_that_never_failed_before():
+    world = settled(suite_of(1, HOUR), runs=290)
+    for _ in range(3):
+        world.bot.rates[FIRST] = 0
+        world.run(HOUR, until=lambda: world.reruns)
+        world.bot.rates[FIRST] = 1
+        world.run(DAY)
+    assert not world.notices
+    assert standing_of(world).baseline_rate == pytest.approx(0.99, abs=0.005)
+
+
+def test_a_critical_failure_pages_during_calibration_too():
+    suite = suite_of([WatchedCase("case-0", critical=True)])
+    world = World(suite, 0)
+    world.play(suite, suite.by_name, Source.CALIBRATION, world.now)
+    assert [page.incident.severity for page in world.pages] == [Severity.CRITICAL]
+
+
+def test_nobody_is_reminded_of_a_case_that_is_passing_again():
+    world = World(suite_of(1, DAY), 0)
+    world.run(HOUR)
+    world.bot.rates[FIRST] = 1
+    world.run(2 * DAY)
+    assert [notice.kind for notice in world.notices] == [OPENED, RESOLVED]
+
+
+def test_a_judge_that_hiccups_is_no_blind_spot_until_it_stays_away():
+    world, random = World(suite_of(10)), Random(1)
+    for _ in range(500):
+        world.bot.ending = {key: Reason.JUDGE for key in world.bot.rates if random.random() < 0.1}
+        world.run(5 * MINUTE)
+    assert not world.notices
+    world.bot.ending = dict.fromkeys(world.bot.rates, Reason.JUDGE)
+    world.run(HOUR)
+    assert [page.incident.kind for page in world.pages] == [IncidentKind.BLIND]

@@ -20,6 +20,7 @@ OTHER_FLEETS = [
     ("5 cases, every second", FIVE, 1, 1, 6, {"seconds": 0.05}),
     ("500 cases", FLEET * 10, INTERVAL, 30, 1, {}),
     ("20 cases from 0.6 to 0.98", [0.6 + i / 50 for i in range(20)], INTERVAL, 30, 3, {}),
+    ("50 cases in 10 suites", FLEET, INTERVAL, 30, 3, {"split": 10}),
     ("5 cases, no reruns", FIVE, INTERVAL, 30, 12, {"suite": {"settings": {"rerun": False}}}),
     ("5 cases, hourly", FIVE, HOUR, 30, 60, {}),
     ("50 cases, hourly", FLEET, HOUR, 30, 24, {}),

@@ -17,9 +17,10 @@ CHANGES = {
 }
 
 
-def world_of(rates, interval, seed, suite=None, **bot):
-    suite = suite_of(len(rates), interval, **suite or {})
-    return World(suite, rates, seed, slots=4 if len(rates) <= 50 else 40, blips=True, **bot)
+def world_of(rates, interval, seed, suite=None, split=1, **bot):
+    names = ["suite"] if split == 1 else [f"suite-{i}" for i in range(split)]
+    suites = [suite_of(len(rates) // split, interval, name, **suite or {}) for name in names]
+    return World(suites, rates, seed, slots=4 if len(rates) <= 50 else 40, blips=True, **bot)
 
 
 def healthy(rates, interval, days, installations, **more):
