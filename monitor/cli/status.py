@@ -29,8 +29,8 @@ def status(
 ) -> None:
     """Show open incidents, each suite's latest run, flaky cases, silences and recent changes."""
     settings = stored_settings(config)
-    now = time.time()
     with opened_store(settings) as store, store.reading() as db:
+        now = time.time()  # connecting takes a while, and a run may end meanwhile
         state = overview(db, settings, now)
         changes = incidents.changes_between(db, now - _RECENT_SECONDS, now, limit=_MAX_LISTED)
     if json:

@@ -35,13 +35,6 @@ def open_ones(db: Connection, *, only_withheld: bool = False) -> list[Incident]:
     return [decode(Incident, body) for body in db.scalars(query.order_by(incidents.c.opened_at))]
 
 
-def resolved_ones(db: Connection, limit: int) -> list[Incident]:
-    """The latest first."""
-    query = select(incidents.c.body).where(incidents.c.resolved_at.is_not(None))
-    bodies = db.scalars(query.order_by(incidents.c.resolved_at.desc()).limit(limit))
-    return [decode(Incident, body) for body in bodies]
-
-
 def audience(db: Connection, incident_id: str) -> Audience:
     query = select(incidents.c.told, incidents.c.withheld).where(incidents.c.id == incident_id)
     told, withheld = db.execute(query).one()

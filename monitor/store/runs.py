@@ -83,11 +83,6 @@ def plays_by_id(db: Connection, ids: Iterable[str | None]) -> dict[str, Play]:
     }
 
 
-def plays_of(db: Connection, run_id: str) -> list[Play]:
-    query = select(plays.c.body).where(plays.c.run_id == run_id).order_by(plays.c.started_at)
-    return [decode(Play, body) for body in db.scalars(query)]
-
-
 def keep_as_evidence(db: Connection, ids: Iterable[str | None]) -> None:
     for some in _batches(ids):
         lesser = plays.c.id.in_(some) & (plays.c.worth < Worth.EVIDENCE.value)

@@ -17,6 +17,7 @@ from monitor.watch.syncing import enrol, is_superseded
 
 # Replicas' clocks may differ by this much before we conclude that ours was set back.
 CLOCK_TOLERANCE = 60
+_GUEST_POLL_SECONDS = 0.5
 
 
 @dataclass(slots=True)
@@ -54,9 +55,8 @@ def claim_due(
     """A second look at the judge comes first, then the schedule, then reruns."""
     if is_superseded(db, plan):
         return Wait(None)
-    lease = lease_name(planned.key)
-    if not leases.take(db, lease, token, now):
-        return Wait(leases.held_until(db, lease) or now)  # in case its holder dies
+    if not leases.take(db, lease_name(planned.key), token, now):
+        return _wait_for(leases.get(db, lease_name(planned.key)), now)
     progress = suites.progress(db, planned.key) or enrol(db, planned, now)
     muting = Muting(db, plan.settings, now)
     claim = Claim(owed=teardowns.of_suite(db, *planned.key))
@@ -82,6 +82,8 @@ def claim_due(
         claim.skipped = planned.timetable.count_between(last_seen, due)
     elif not claim.rejudge:
         claim.scripts = [planned.scripts[name] for name in rerun if name in planned.scripts]
+    if due is not None and not claim.scripts:
+        _count_skips(db, planned, claim.skipped + (due > progress.watched_since))
     claim.scripts = [script for script in claim.scripts if not muting.case_pause(script.key)]
     if due is not None:
         finished = progress.finished_due if claim.scripts else due
@@ -102,6 +104,21 @@ def claim_extra(
     if gives_way and is_due and leases.is_held(db, leases.CONFIGURATION, now):
         return False
     return leases.take(db, lease_name(planned.key), token, now)
+
+
+def _wait_for(lease: leases.Lease | None, now: float) -> Wait:
+    """A guest soon gives way. A replica does the work itself, unless it dies."""
+    if lease is None or lease.token.startswith(leases.GUEST):
+        return Wait(now + _GUEST_POLL_SECONDS)
+    return Wait(lease.until)
+
+
+def _count_skips(db: Connection, planned: PlannedSuite, skipped: int) -> None:
+    """For a suite of side effects alone, which is not caught up."""
+    suites.lock_bot(db, planned.suite.bot, BotState)
+    summary = suites.summary(db, planned.key)
+    summary.skipped_runs += skipped
+    suites.save_summary(db, planned.key, summary)
 
 
 def _follow_ups(db: Connection, planned: PlannedSuite) -> FollowUps:

@@ -44,7 +44,7 @@ def test_a_play_comes_back_whole_even_with_nul_and_odd_text(db):
     play = Play("p", "bot", "suite", "case", "s", 1.5, reason=Reason.JUDGE, turns=[turn])
     run = Run("r", "bot", "suite", RunKind.SCHEDULED, 1.0, 1.0, 2.0, {"case": Reason.JUDGE})
     runs.add(db, run, [play])
-    assert (runs.get(db, "r"), runs.play(db, "p"), runs.plays_of(db, "r")) == (run, play, [play])
+    assert (runs.get(db, "r"), runs.play(db, "p")) == (run, play)
 
 
 async def test_a_due_time_is_recorded_once(store):

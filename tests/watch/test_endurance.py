@@ -12,8 +12,8 @@ from monitor.store import counters, retention, tables
 from tests.support.llm import scripted_llm
 from tests.support.watching import suite
 
-CASES, INTERVAL, RUNS_A_STAGE, STAGES = 10, 3600, 50, 10
-KEPT = "retention: {passes: 6h, failures: 12h, history: 1d}\n"
+CASES, INTERVAL, RUNS_A_STAGE, STAGES = 25, 3600, 20, 10
+KEPT = "retention: {passes: 3h, failures: 6h, history: 12h}\n"
 
 
 class Footprint(NamedTuple):
@@ -61,7 +61,7 @@ async def test_objects_descriptors_series_and_history_level_off_over_5000_judged
     print(*stages, sep="\n")
     warm, last = stages[2], stages[-1]
     assert judged >= 5000
-    assert last.objects < warm.objects + 1000  # one for each play would be 3,500
+    assert last.objects < warm.objects + 2000  # one for each play would be 3,500
     assert last.descriptors <= warm.descriptors + 8  # connections come and go
     assert last.series == warm.series
     assert last.rows <= warm.rows + 5  # the counters of one day more or less

@@ -2,7 +2,7 @@ import pytest
 
 from monitor.records.controls import ControlKind, Scope
 from monitor.records.outcomes import Outcome
-from monitor.store import retention, runs, suites
+from monitor.store import history, retention, runs, suites
 from monitor.watch import actions
 from monitor.watch.overview import Health
 from tests.support.watching import suite
@@ -167,7 +167,7 @@ async def test_an_incidents_last_good_play_outlives_ordinary_passes(healthy):
     await store.write(retention.prune, limits, healthy.now + 48 * HOUR)
     (case,) = healthy.overview.incidents[0].cases
     assert len(healthy.read(runs.plays_by_id, [case.last_good_play, case.first_bad_play])) == 2
-    assert healthy.read(runs.plays_of, healthy.runs[0].id) == []
+    assert healthy.read(history.play_ids, healthy.runs[0].id) == {}
 
 
 async def test_a_teardown_that_keeps_failing_is_reported_once(world):
@@ -186,7 +186,7 @@ async def test_a_pass_is_kept_longer_only_while_it_is_among_the_last_good_ones(h
         await healthy.run(300)
         await store.write(retention.protect_evidence)
     await store.write(retention.prune, limits, healthy.now + 48 * HOUR)
-    left = {play.id for run in healthy.runs for play in healthy.read(runs.plays_of, run.id)}
+    left = {p for run in healthy.runs for p in healthy.read(history.play_ids, run.id).values()}
     assert left == set(healthy.overview.suites[0].summary.kept_plays) != set()
 
 

@@ -276,3 +276,19 @@ async def test_a_suite_is_not_ok_while_a_case_that_a_restart_left_out_is_unknown
         await world.run()
         assert list(world.runs[-1].reasons) == ["a"]
         assert world.overview.suites[0].health in (Health.FAILING, Health.SUSPECT)
+
+
+async def test_a_due_run_waits_for_a_guest_only_briefly(world):
+    world.write(s=suite("a"))
+    async with world.started() as watch:
+        await watch.store.write(leases.take, f"suite {KEY!r}", f"{leases.GUEST}x", world.now)
+        assert world.now < await watch.advance(KEY) <= world.now + 1
+
+
+async def test_side_effects_that_were_due_while_no_daemon_was_up_count_as_skipped(world):
+    world.write(s=suite(("pay", "side_effects: true")))
+    for skipped in (0, 3):
+        async with world.started():
+            await world.run()
+            assert (world.overview.suites[0].summary.skipped_runs, world.bot.heard) == (skipped, [])
+        world.now += 900
