@@ -110,6 +110,22 @@ def test_a_conversation_id_from_the_bot_is_sent_back(monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("handed", "name"),
+    [
+        ({"session_id": "c-7"}, "session_id"),
+        ({"sessionId": "c-7"}, "sessionId"),
+        ({"meta": {"conversationId": "c-7"}}, "conversationId"),
+        ({"thread": {"id": "c-7"}}, "thread_id"),
+    ],
+)
+def test_a_guessed_request_sends_the_id_back_under_the_name_that_the_bot_uses(handed, name):
+    with serving(lambda seen: {"answer": "Hi", **handed}) as server:
+        botcanary("init", server.url)
+        botcanary("chat", input="one\ntwo\n")
+    assert [seen.json.get(name) == "c-7" for seen in server.requests] == [False, False, True]
+
+
+@pytest.mark.parametrize(
     "answer",
     [
         {"error": {"message": f"Bad key {SECRET}"}},

@@ -10,6 +10,8 @@ from monitor.records.text import as_json_text
 
 Place = tuple[str | int, ...]
 
+SESSION_WORDS = ("conversation", "session", "thread", "chat")
+
 _LIKELY_KEYS = ("reply", "answer", "response", "output", "outputtext", "delta", "text", "content")
 _TEXT_KEYS = (
     *_LIKELY_KEYS,
@@ -39,6 +41,13 @@ def folded(key: str) -> str:
 
 def last_key(place: Place) -> str:
     return next((step for step in reversed(place) if isinstance(step, str)), "")
+
+
+def field_name(place: Place) -> str:
+    """The last key, except that the `id` in a `conversation` is called `conversation_id`."""
+    key, owner = last_key(place), last_key(place[:-1])
+    is_session = folded(key) in ("id", "uuid") and folded(owner) in SESSION_WORDS
+    return f"{owner}_{key}" if is_session else key
 
 
 def nodes(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
@@ -108,16 +117,15 @@ def for_stream(events: list[Any]) -> tuple[dict[str, Any], dict[str, Any]] | Non
     return reply, {"last": {"done": Plain("true")}} if events[-1].get("done") is True else {}
 
 
-def find_key(documents: list[Any], key: str) -> tuple[str, Any] | None:
-    """The path and value of the outermost text or number under a key like this one."""
+def find_key(documents: list[Any], key: str) -> tuple[Place, Any] | None:
+    """The place and value of the outermost text or number under a key like this one."""
     found = [
         (place, value)
         for document in documents
         for place, value in leaves(document)
-        if value and folded(last_key(place)) == folded(key)
+        if value and folded(field_name(place)) == folded(key)
     ]
-    place, value = min(found, key=lambda each: len(each[0]), default=((), None))
-    return (path_to(place), value) if found else None
+    return min(found, key=lambda each: len(each[0]), default=None)
 
 
 def _kind(event: dict[str, Any]) -> tuple[str, str]:

@@ -23,7 +23,7 @@ from monitor.records.plays import Reply
 from monitor.records.text import as_text
 from monitor.runner.variables import new_id
 
-_SESSION_KEYS = ("conversation_id", "session_id", "thread_id", "chat_id")
+_SESSION_KEYS = [f"{word}_id" for word in paths.SESSION_WORDS]
 _SESSION_TEMPLATE = re.compile(r"\{\{ (session_id|session_uuid|conversation_id) \}\}")
 
 
@@ -83,14 +83,27 @@ def _keep_session(proposal: Proposal, documents: list[Any], ours: str) -> None:
     """A bot that answers with another session id than ours wants that one back."""
     for place, value in paths.leaves(proposal.settings):
         sent = _SESSION_TEMPLATE.fullmatch(str(value))
-        keys = (paths.last_key(place), *_SESSION_KEYS) if sent else ()
+        keys = (paths.field_name(place), *_SESSION_KEYS) if sent else ()
         handed = next(filter(None, (paths.find_key(documents, key) for key in keys)), None)
-        if sent and handed and handed[1] != ours and "keep" in proposal.settings:
-            proposal.settings["keep"]["conversation_id"]["path"] = handed[0]
-        elif sent and handed and handed[1] != ours:
-            proposal.settings["keep"] = {sent[1]: handed[0]}
-        if handed:
+        if sent and handed:
+            if handed[1] != ours:
+                _send_back(proposal, sent[1], handed[0])
             return
+
+
+def _send_back(proposal: Proposal, variable: str, place: paths.Place) -> None:
+    settings, path, name = proposal.settings, paths.path_to(place), paths.field_name(place)
+    if proposal.is_guess and name not in settings["body"]:
+        settings["body"][name] = "{{ conversation_id }}"
+        settings["keep"] = {"conversation_id": {"path": path, "initial": None}}
+        proposal.notes.append(
+            f"The bot made its own `{name}`, which `body` sends back under that name. See in "
+            "`botcanary chat` whether it remembers the message before."
+        )
+    elif "keep" in settings:
+        settings["keep"]["conversation_id"]["path"] = path
+    else:
+        settings["keep"] = {variable: path}
 
 
 def _read(settings: HttpSettings, raw: Any) -> Reply:

@@ -1,7 +1,7 @@
 """Proposes an `http` bot's entry from a request that was copied with its real values."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -9,7 +9,7 @@ from monitor.authoring.draft import AuthoringError
 from monitor.authoring.starters.credentials import Credentials, as_written
 from monitor.authoring.starters.curl import Curl
 from monitor.authoring.starters.entries import FIRST_MESSAGE, Entry, checked_url
-from monitor.authoring.starters.paths import Place, folded, last_key, leaves
+from monitor.authoring.starters.paths import Place, field_name, folded, last_key, leaves
 from monitor.authoring.yaml_text import inline
 from monitor.net.response import parse_json
 from monitor.records.outcomes import PlayError
@@ -37,6 +37,7 @@ class Proposal:
     message: str = FIRST_MESSAGE
     credentials: Credentials = field(default_factory=Credentials)
     notes: list[str] = field(default_factory=list)
+    is_guess: bool = False  # no real request showed what the bot's fields are called
 
     def entry(self) -> Entry:
         lines = []
@@ -51,7 +52,7 @@ class Proposal:
 
 def from_url(url: str) -> Proposal:
     body = '{"session_id": "a", "message": "%s"}' % FIRST_MESSAGE  # noqa: UP031
-    return from_curl(Curl(data=[body], options={"--url": checked_url(url)}))
+    return replace(from_curl(Curl(data=[body], options={"--url": checked_url(url)})), is_guess=True)
 
 
 def from_curl(curl: Curl, typed: str | None = None) -> Proposal:
@@ -78,9 +79,9 @@ def from_curl(curl: Curl, typed: str | None = None) -> Proposal:
     proposal.settings |= _access(curl, rewriter) | rewritten | {"reply": {"text": "$.reply"}}
     if not rewriter.has_session:
         proposal.notes.append(
-            "The request seems to name no conversation. If one of its values does, put "
-            "{{ session_id }} in its place, or all cases will share it. A first message often "
-            "has none; then copy the second."
+            "The request seems to name no conversation. Put {{ session_id }} in place of any value "
+            "that does, or all cases will share it. A first message often has none; then copy "
+            "the second."
         )
     return proposal
 
@@ -98,7 +99,7 @@ class _Rewriter:
         return "{{ session_uuid }}" if _UUID.fullmatch(value) else "{{ session_id }}"
 
     def value(self, place: Place, value: Any) -> Any:
-        name = last_key(place)
+        name = field_name(place)
         if place == self._message:
             return "{{ message }}"
         leads_to_message = place == self._message[: len(place)]

@@ -28,6 +28,10 @@ def said(role, text):
             {"sender": SESSION, "message": MESSAGE, "n": 1},
         ),
         ({"threadId": UUID, "q": "hi"}, {"threadId": "{{ session_uuid }}", "q": MESSAGE}),
+        (
+            {"conversation": {"id": "c1"}, "user": {"id": "u1"}, "text": "hi"},
+            {"conversation": {"id": SESSION}, "user": {"id": "u1"}, "text": MESSAGE},
+        ),
         ({"chat_id": None, "text": "hi"}, {"chat_id": "{{ conversation_id }}", "text": MESSAGE}),
         ({"messages": [{"role": "user", "content": "hi"}]}, {"messages": "{{ history }}"}),
         (
