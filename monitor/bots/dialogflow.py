@@ -31,7 +31,7 @@ class DialogflowSettings(BotSettings):
     environment: Text = Field(description="The id of the environment that customers use, or draft.")
     language: Text = Field("en", description="The language code.")
     service_account_file: ExistingFile | None = Field(
-        None, description="A service account's JSON key. Needs botcanary[dialogflow]."
+        None, description="A service account's JSON key. Needs the `dialogflow` extra."
     )
     url: Url | None = Field(None, description="The API, by default that of the agent's region.")
     parameters: JsonTemplate | None = Field(None, description="Session parameters at the start.")
@@ -52,7 +52,7 @@ class DialogflowSettings(BotSettings):
             try:
                 _ = self._account
             except ImportError:
-                why = "this needs google-auth: pip install 'botcanary[dialogflow]'"
+                why = "this needs google-auth: in botcanary's clone, pip install '.[dialogflow]'"
                 raise invalid([(("service_account_file",), why)]) from None
             except (OSError, ValueError, LookupError, TypeError):
                 why = "this is not the JSON key of a service account"
