@@ -1,19 +1,22 @@
 """The project, the bot and the suite file that a new case is for."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
 from monitor.authoring.draft import AuthoringError
+from monitor.config.document import Document
 from monitor.config.model import explain, unknown
 from monitor.config.problems import ConfigError
 from monitor.config.secrets import is_sensitive_name
-from monitor.project.loader import Loader
+from monitor.project.loader import Loader, suite_files
 from monitor.project.project import Project
 from monitor.project.references import Surroundings
-from monitor.project.suite import Suite
+from monitor.project.suite import Suite, SuiteFile
 from monitor.runner.cases import BUILT_IN_VARIABLES, Vars
+from monitor.runner.redaction import Redact
 
 
 def open_project(path: Path) -> Project:
@@ -24,6 +27,27 @@ def open_project(path: Path) -> Project:
         return loader.project()
     except ConfigError:
         return Project(path, settings, [])
+
+
+def with_all_redaction(project: Project) -> Project:
+    """The `redact` of suites that did not load still has to hold, so it joins monitor.yaml's.
+
+    Raises ConfigError if a fault outside a suite's cases leaves its rules in doubt.
+    """
+    if project.suites:
+        return project
+    settings = project.settings
+    rules = settings.redact or Redact()
+    for path in (file for entry in settings.suites for file in suite_files(entry)):
+        document = Document(path)
+        is_empty = document.problems == Document(path, b"").problems
+        if is_empty or path.resolve() == project.path.resolve():
+            continue
+        file = document.value and document.validate(SuiteFile, {**document.value, "cases": []})
+        if not file:
+            raise ConfigError(document.problems)
+        rules |= file.redact or Redact()
+    return replace(project, settings=settings.model_copy(update={"redact": rules}))
 
 
 def choose_bot(project: Project, name: str | None, suite_file: Path | None = None) -> str:

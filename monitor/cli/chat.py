@@ -13,7 +13,7 @@ import uvloop
 
 from monitor.authoring.chat import REPLAYS, Chat
 from monitor.authoring.draft import AuthoringError
-from monitor.authoring.target import choose_bot, open_project
+from monitor.authoring.target import choose_bot, open_project, with_all_redaction
 from monitor.cli import authoring, common
 from monitor.cli.authoring import tell
 from monitor.cli.chat_saving import Saving, Wait, ask, confirm
@@ -54,7 +54,7 @@ def chat(
     saves the case at the end. It exits 1 if the bot did not answer, and saves nothing then.
     """
     with authoring.stopping_on_bad_input():
-        project = open_project(config)
+        project = with_all_redaction(open_project(config))
         bot = choose_bot(project, bot, output)
         variables = authoring.read_variables(var)
         with _background_loop() as wait:

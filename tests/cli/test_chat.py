@@ -90,3 +90,27 @@ def test_a_read_only_suite_gets_the_case_printed(tmp_path):
     assert result.exit_code == 2
     assert "- user: hello" in result.stdout
     assert "read-only" in result.stderr
+
+
+@pytest.mark.parametrize("cases", ["", "cases: []", "cases: [{name: a, turn: []}]"])
+def test_a_suite_that_does_not_load_still_redacts(tmp_path, cases):
+    (tmp_path / "suites").mkdir()
+    (tmp_path / "suites/private.yaml").write_text(f"redact: {{patterns: [Dresden]}}\n{cases}")
+    (tmp_path / "suites/recorded.yaml").write_text("# nothing yet\n")
+    result = botcanary("chat", "--name", "moved", input=MOVE)
+
+    assert '"city":"[redacted]"' in result.stdout
+    assert "city: Dresden" not in (tmp_path / "suites/recorded.yaml").read_text()
+    assert [case["name"] for case in saved(tmp_path)] == ["moved"]
+
+
+@pytest.mark.parametrize(
+    "text", ["redact: {patterns: [", "redact: {patterns: ['(']}", "redakt: {}"]
+)
+def test_there_is_no_chat_while_a_suites_redaction_is_in_doubt(tmp_path, text):
+    (tmp_path / "suites").mkdir()
+    (tmp_path / "suites/private.yaml").write_text(text)
+    result = botcanary("chat", input=MOVE)
+
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "private.yaml:" in result.stderr
