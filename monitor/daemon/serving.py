@@ -40,7 +40,12 @@ class Server:
         self._stands_by = False
         self._process = CollectorRegistry()
         ProcessCollector(registry=self._process)
-        add_site(self.app, daemon.watch, switches=switches)
+        add_site(
+            self.app,
+            daemon.watch,
+            switches=switches,
+            reload_failed=lambda: not daemon.reloader.succeeded,
+        )
         self.app.add_routes(
             [
                 web.get("/metrics", self._metrics),

@@ -22,7 +22,8 @@ _POLL_SECONDS = 0.25
 
 
 async def status(visit: Visit) -> web.Response:
-    return await visit.json(await visit.read(_status, visit.watch.plan, visit.watch.clock()))
+    stored = await visit.read(_status, visit.watch.plan, visit.watch.clock())
+    return await visit.json(stored | {"reload_failed": visit.site.reload_failed()})
 
 
 async def suite(visit: Visit) -> web.Response:

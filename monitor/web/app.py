@@ -1,6 +1,7 @@
 """Adds the page and the JSON API to the daemon's application."""
 
 import logging
+from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 
@@ -71,12 +72,19 @@ _HEADERS = {
 }
 
 
-def add_site(app: web.Application, watch: Watch, *, switches: Any = None) -> None:
+def add_site(
+    app: web.Application,
+    watch: Watch,
+    *,
+    switches: Any = None,
+    reload_failed: Callable[[], bool] = lambda: False,
+) -> None:
     """Takes every path that `app` has no route for; the routes that it has stay open to all.
 
     `switches` is the demo bot's dataclass of booleans, which the page then offers.
     """
-    site = Site(watch, watch.plan.settings.listen.host, switches, ManualRuns(watch), Chats(watch))
+    host = watch.plan.settings.listen.host
+    site = Site(watch, host, switches, ManualRuns(watch), Chats(watch), reload_failed)
     # A router of our own, because the prefix of `public_url` can change with a reload.
     router = web.UrlDispatcher()
     for routes in _ROUTES.values():

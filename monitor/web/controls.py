@@ -5,7 +5,7 @@ from functools import partial
 from typing import Literal
 
 from aiohttp import web
-from pydantic import Field
+from pydantic import Field, field_validator
 from sqlalchemy import Connection
 
 from monitor.config.model import Model, unknown
@@ -37,6 +37,14 @@ class _Scoped(Model):
     suite: OneOrMore[Name] = Field([])
     case: OneOrMore[Name] = Field([])
     incident: Name | None = None
+
+    @field_validator("bot", "suite", "case", "incident")
+    @classmethod
+    def _names_something(cls, given: object) -> object:
+        """A script whose look-up found nothing must not silence or pause everything."""
+        if not given:
+            raise ValueError("this is empty; to cover all, leave it out")
+        return given
 
     @property
     def scope(self) -> Scope:

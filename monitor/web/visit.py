@@ -46,6 +46,7 @@ class Site:
     switches: Any
     runs: ManualRuns
     chats: Chats
+    reload_failed: Callable[[], bool]
     reading: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_AT_ONCE))
     # Each busy thread takes turns with the event loop, and a second would finish no sooner.
     drawing: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -148,6 +149,7 @@ class Visit:
             "came_from": self.came_from,
             "has_tokens": self.gate.has_tokens,
             "store_fails": bool(self.role and self.watch.store.trouble),
+            "reload_failed": bool(self.role and self.site.reload_failed()),
         }
         async with self.site.drawing:
             html = await asyncio.to_thread(render, template, **shared, **values)

@@ -134,3 +134,12 @@ async def test_a_faulty_order_is_explained(world, visit, path, order, why):
 
 async def test_a_body_that_is_not_json(visit):
     assert "not JSON" in await (await visit()).html("/api/runs", {"suite": "s"}, 400)
+
+
+@pytest.mark.parametrize("scope", [{"incident": None}, {"suite": []}, {"bot": []}, {"case": []}])
+async def test_an_empty_name_does_not_silence_everything(visit, scope):
+    site = await visit()
+    refusal = await site.api("/silence", {"for": "1h", "reason": "deploy", **scope}, 400)
+
+    assert "is empty" in refusal["error"]
+    assert (await site.api("/status"))["controls"] == []
