@@ -56,6 +56,9 @@ groups:
           description: >-
             Fresh plays have confirmed it. `botcanary status` names the cases and what changed.
           runbook_url: "{{ $labels.runbook }}"
+          page: &page >-
+            {{ with printf "botcanary_page_info{job=%q}" $labels.job | query -}}
+            {{ . | first | label "url" }}{{ end }}
           steps: docs/runbooks.md#botcanaryregression
 
       - alert: BotcanaryOutage
@@ -68,6 +71,7 @@ groups:
         annotations:
           summary: "{{ $labels.bot }} does not answer properly, in {{ $value }} of its cases"
           description: Most plays end in errors. `botcanary show INCIDENT` gives the first one.
+          page: *page
           steps: docs/runbooks.md#botcanaryoutage
 
       - alert: BotcanaryBlind
@@ -80,6 +84,7 @@ groups:
         annotations:
           summary: "{{ $labels.bot }}: botcanary cannot tell how {{ $value }} of its cases do"
           description: The fault is on the monitor's side, and a regression would go unnoticed.
+          page: *page
           steps: docs/runbooks.md#botcanaryblind
 
   - name: botcanary-monitor

@@ -87,6 +87,8 @@ METRICS = {
         "0 while this process runs an older configuration than its files hold."),
     "config_last_reload_success_timestamp_seconds": Metric("gauge", "",
         "When this process last loaded its configuration."),
+    "page_info": Metric("gauge", "url",
+        "Always 1. The `public_url`, if one is set, for links in alerts."),
     "build_info": Metric("gauge", "version",
         "Always 1."),
 }

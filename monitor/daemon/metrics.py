@@ -36,6 +36,7 @@ def render(plan: Plan, overview: Overview | None, process: ProcessState) -> byte
     then, but no result may pass for a fresh one."""
     out = Exposition()
     out.add("build_info", [_version()], 1)
+    out.add("page_info", [plan.settings.base_url if plan.settings.public_url else ""], 1)
     out.add("store_up", [], process.store_up)
     out.add("config_last_reload_successful", [], process.reloaded)
     out.add("config_last_reload_success_timestamp_seconds", [], process.reloaded_at)

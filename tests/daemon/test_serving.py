@@ -66,12 +66,23 @@ async def test_a_bad_edit_keeps_the_old_configuration_and_a_good_one_swaps(
         await served.has([0], "config_last_reload_successful")
         await served.has([1], "case_results_total", case="a", outcome="pass")
         assert "s.yaml:4: unknown key `conditons`" in caplog.text
+        page = (await served.get("/")).text
+        assert "The last reload failed" in page and "verdict good" not in page
+        assert (await served.get("/api/status")).json()["reload_failed"]
         (tmp_path / "suites/s.yaml").write_text(suite("a"))
         (tmp_path / "suites/new.yaml").write_text(suite("n"))
         await served.has([1], "suite_pass_ratio", suite="new")
         await served.has([1], "config_last_reload_successful")
+        assert "reload failed" not in (await served.get("/")).text
         (tmp_path / "suites/s.yaml").unlink()
         await served.has([], "case_results_total", suite="s")
+
+
+async def test_only_a_public_url_is_offered_for_links(running):
+    async with running("public_url: https://ops.example.com/canary/", s=suite("a")) as served:
+        await served.has([1], "page_info", url="https://ops.example.com/canary")
+    async with running(s=suite("a")) as served:
+        await served.has([1], "page_info", url="")
 
 
 async def test_a_config_maps_symlink_swap_reloads(running, tmp_path):

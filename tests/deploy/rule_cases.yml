@@ -7,6 +7,8 @@ tests:
     interval: 1m
     input_series:
       - {series: 'botcanary_build_info{job="j",instance="a"}', values: 1x9}
+      - {series: 'botcanary_page_info{job="i",instance="c",url="https://other"}', values: 1x9}
+      - {series: 'botcanary_page_info{job="j",instance="a",url="https://canary"}', values: 1x9}
       - {series: 'botcanary_store_up{job="j",instance="a"}', values: 1x9}
       - {series: 'botcanary_store_up{job="j",instance="b"}', values: 1x9}
       - series: 'botcanary_suite_info{job="j",instance="a",pod="a",bot="shop",suite="s",severity="error",runbook="https://wiki",team="x"}'
@@ -29,6 +31,7 @@ tests:
               summary: "shop: 2 of the cases in s got worse"
               description: Fresh plays have confirmed it. `botcanary status` names the cases and what changed.
               runbook_url: https://wiki
+              page: https://canary
               steps: docs/runbooks.md#botcanaryregression
       - {alertname: BotcanaryOutage, eval_time: 1m}
       - {alertname: BotcanaryBlind, eval_time: 1m}
@@ -81,6 +84,7 @@ tests:
             exp_annotations:
               summary: shop does not answer properly, in 2 of its cases
               description: Most plays end in errors. `botcanary show INCIDENT` gives the first one.
+              page: ""
               steps: docs/runbooks.md#botcanaryoutage
       - {alertname: BotcanaryOutage, eval_time: 1m}
       - alertname: BotcanaryBlind
@@ -90,6 +94,7 @@ tests:
             exp_annotations:
               summary: "shop: botcanary cannot tell how 1 of its cases do"
               description: The fault is on the monitor's side, and a regression would go unnoticed.
+              page: ""
               steps: docs/runbooks.md#botcanaryblind
       - {alertname: BotcanaryBlind, eval_time: 2m}
 
