@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from monitor.bots.fields import json_or_text
+from monitor.bots.fields import json_or_text, latest_calls
 from monitor.bots.mapping import ReplyMapping, Selector, selects, set_field
 from monitor.config.model import Model
 from monitor.config.paths import ABSENT
@@ -111,12 +111,13 @@ class Gathering:
     def reply(self) -> Reply:
         reply = Reply(raw={"events": self._events}, first_token=self._first_token)
         for name, choices in self._mapping.mapped.items():
-            whole = self._text if name == "text" else list
-            found = [whole(values) if values else ABSENT for values in self._found[name]]
+            found = [self._whole(name, each) if each else ABSENT for each in self._found[name]]
             set_field(reply, name, choices, found, self._events)
         return reply
 
-    def _text(self, pieces: list[Any]) -> Any:
+    def _whole(self, name: str, pieces: list[Any]) -> Any:
+        if name != "text":
+            return latest_calls(pieces) if name == "tool_calls" else pieces
         said = [piece for piece in pieces if piece not in (None, "")]
         return self._join.join(said) if all(isinstance(each, str) for each in said) else said
 

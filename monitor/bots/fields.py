@@ -1,5 +1,6 @@
 """Reads the values of a JSON response as the fields of a Reply. A wrong type raises TypeError."""
 
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,6 +11,8 @@ from monitor.records.plays import Button, ToolCall
 from monitor.records.text import one_line
 
 _TYPE_NAMES = {str: "text", bool: "boolean", int: "number", float: "number", type(None): "null"}
+_WORDS_FOR_NO = ("false", "no", "0", "none", "null", "off")
+_ARGUMENT_KEYS = ("arguments", "args", "input", "parameters", "params", "tool_input", "toolInput")
 
 
 def read_text(value: Any) -> str:
@@ -30,7 +33,9 @@ def read_name(value: Any) -> str | None:
 
 
 def read_flag(value: Any) -> bool:
-    return any(item and str(item).lower() not in ("false", "no", "0") for item in _flat(value))
+    if isinstance(value, dict | list):
+        return any(map(read_flag, value.values() if isinstance(value, dict) else value))
+    return bool(value) and str(value).lower() not in _WORDS_FOR_NO
 
 
 def read_data(value: Any) -> dict[str, Any]:
@@ -47,24 +52,37 @@ def read_buttons(value: Any) -> list[Button]:
 
 
 def read_tool_calls(value: Any) -> list[ToolCall]:
-    """From calls, or from messages that hold calls and results. A repeated id is one call."""
-    calls: dict[object, list[ToolCall]] = {}
-    items = [
-        item
-        for each in _flat(value)
-        for item in _flat(each.get("tool_calls", each) if isinstance(each, dict) else each)
-    ]
-    for n, item in enumerate(items):
+    """From calls, or from messages that hold calls and results. Some APIs give all calls one id."""
+    calls: list[ToolCall] = []
+    unanswered: defaultdict[str, deque[ToolCall]] = defaultdict(deque)
+    for item in _calls_and_results(value):
         if isinstance(item, str):
-            calls[n] = [ToolCall(item)]
+            calls.append(ToolCall(item))
         elif not isinstance(item, dict):
             raise TypeError("a list of calls with a name each")
         elif item.get("role", item.get("type")) == "tool" and "tool_call_id" in item:
-            for call in calls.get(str(item["tool_call_id"]), ()):
-                call.result = json_or_text(item.get("content"))
+            if waiting := unanswered[str(item["tool_call_id"])]:
+                waiting.popleft().result = json_or_text(item.get("content"))
         else:
-            calls[str(item["id"]) if item.get("id") else n] = _tool_calls(item)
-    return [call for group in calls.values() for call in group]
+            made = _tool_calls(item)
+            calls += made
+            unanswered[str(item.get("id"))] += made
+    return calls
+
+
+def latest_calls(of_each_event: list[Any]) -> list[Any]:
+    """A call that a later event repeats, by id and name, is the same call brought up to date."""
+    latest: dict[object, Any] = {}
+    for value in of_each_event:
+        in_this_event: Counter[object] = Counter()
+        for item in _calls_and_results(value):
+            if isinstance(item, dict) and item.get("id"):
+                identity = str(item["id"]), str(_first(_call_in(item), "name", "tool"))
+                in_this_event[identity] += 1
+                latest[identity, in_this_event[identity]] = item
+            else:
+                latest[len(latest)] = item
+    return list(latest.values())
 
 
 READERS: dict[str, Callable[[Any], Any]] = {
@@ -122,7 +140,7 @@ def shape_of(value: Any, depth: int = 3) -> str:
 def _flat(value: Any) -> list[Any]:
     if isinstance(value, list):
         return [item for part in value for item in _flat(part)]
-    return [] if value is None or value == "" else [value]
+    return [] if value in (None, "", {}) else [value]
 
 
 def _first(item: dict[str, Any], *keys: str) -> Any:
@@ -130,21 +148,28 @@ def _first(item: dict[str, Any], *keys: str) -> Any:
 
 
 def _button(item: Any) -> Button:
-    if isinstance(item, str):
-        return Button(item)
-    title = _first(item, "title", "label", "text", "name") if isinstance(item, dict) else None
-    if not isinstance(title, str):
+    button = item if isinstance(item, dict) else {"title": item}
+    title = _first(button, "title", "label", "text", "name")
+    if type(title) not in (str, int, float):  # a rating's buttons may be numbers
         raise TypeError("a list of buttons with a title each")
-    return Button(title, _first(item, "payload", "value", "request"))
+    return Button(str(title), _first(button, "payload", "value", "request"))
+
+
+def _calls_and_results(value: Any) -> Iterator[Any]:
+    for each in _flat(value):
+        yield from _flat(each.get("tool_calls", each) if isinstance(each, dict) else each)
+
+
+def _call_in(item: dict[str, Any]) -> dict[str, Any]:
+    return next((item[k] for k in ("function", "action") if isinstance(item.get(k), dict)), item)
 
 
 def _tool_calls(item: dict[str, Any]) -> list[ToolCall]:
-    call = next((item[k] for k in ("function", "action") if isinstance(item.get(k), dict)), item)
+    call = _call_in(item)
     name = _first(call, "name", "tool")
     if not isinstance(name, str):
         raise TypeError("a list of calls with a name each")
-    keys = "arguments", "args", "input", "parameters", "tool_input", "toolInput"
-    args = json_or_text(_first(call, *keys))
+    args = json_or_text(_first(call, *_ARGUMENT_KEYS))
     result = json_or_text(_first(item, "result", "output", "observation"))
     if "tool_input" not in call:
         return [ToolCall(name, args, result)]

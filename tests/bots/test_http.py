@@ -5,7 +5,7 @@ import pytest
 from aiohttp import web
 
 from monitor.bots import events
-from monitor.bots.fields import read_tool_calls
+from monitor.bots.fields import latest_calls, read_tool_calls
 from monitor.records.outcomes import Reason
 from monitor.records.plays import Button, ToolCall
 from tests.bots.fakes import sse
@@ -80,6 +80,41 @@ def test_tool_calls_are_read_in_their_usual_shapes():
         {"role": "tool", "tool_call_id": "c", "content": 2},
     ]
     assert read_tool_calls(shapes) == [ToolCall("a", {"n": 1}, 2)] * 3
+
+
+@pytest.mark.parametrize("stream", ["", "stream: jsonl, "])
+async def test_calls_that_share_an_id_all_count(tmp_path, stream):
+    calls = [{"id": "call_0", "name": name} for name in ("refund", "note", "note")]
+    results = [{"role": "tool", "tool_call_id": "call_0", "content": n} for n in range(3)]
+    entry = f"{BOT}, {stream}reply: {{text: $.reply, tool_calls: $.calls}}"
+    played, _ = await talk(tmp_path, lambda seen: {"reply": "x", "calls": calls + results}, entry)
+    seen = [(call.name, call.result) for call in next(played.replies()).tool_calls]
+    assert seen == [("refund", 0), ("note", 1), ("note", 2)]
+
+
+def test_a_later_event_updates_a_call_only_if_its_name_is_the_same_too():
+    begun, other = {"id": "c", "name": "refund"}, {"id": "c", "name": "note"}
+    assert latest_calls([begun, other, begun | {"result": 1}]) == [begun | {"result": 1}, other]
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "meant"),
+    [
+        ("flow", {}, None),
+        ("tool_calls", {}, []),
+        ("tool_calls", [{"name": "a", "params": {"n": 1}}], [ToolCall("a", {"n": 1})]),
+        ("buttons", {}, []),
+        ("buttons", [1, {"title": 2}], [Button("1"), Button("2")]),
+        ("handoff", "none", False),
+        ("handoff", {"requested": False, "queue": None}, False),
+        ("handoff", {"queue": "billing"}, True),
+    ],
+)
+async def test_an_oddly_typed_field_is_read_as_it_was_meant(tmp_path, field, value, meant):
+    entry = f"{BOT}, reply: {{text: $.reply, {field}: $.odd}}"
+    played, _ = await talk(tmp_path, lambda seen: {"reply": "x", "odd": value}, entry)
+    reply = next(played.replies())
+    assert (getattr(reply, field), reply.unreadable) == (meant, {})
 
 
 async def test_a_session_is_opened_kept_asked_for_its_state_and_closed(tmp_path):
