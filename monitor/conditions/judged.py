@@ -11,7 +11,7 @@ from monitor.conditions.ai import AiCondition, Inquiry, for_llm, through_cache
 from monitor.conditions.base import Finding, Scene
 from monitor.config.model import invalid
 from monitor.config.templates import Template, Variables
-from monitor.config.values import ExistingFile, Plain
+from monitor.config.values import ExistingFile, Plain, read_text_file
 from monitor.llm.judge import INSTRUCTIONS, Question, Ruling, rule
 from monitor.llm.transcript import transcript
 
@@ -26,7 +26,8 @@ class _Judged(AiCondition):
 
     @property
     def pass_mark(self) -> int:
-        return True
+        """The lowest score that holds. A yes counts as 1."""
+        return 1
 
     @classmethod
     async def consult(cls, conditions: Sequence[Self], scene: Scene) -> list[Finding]:
@@ -77,7 +78,7 @@ class Judge(_Judged):
 
     @property
     def pass_mark(self) -> int:
-        return self.min_score or True
+        return self.min_score or 1
 
     def wording(self, variables: Variables) -> str:
         text = self.criterion or self.rubric
@@ -113,21 +114,17 @@ class Grounded(_Judged):
     def _has_text(self) -> Self:
         if self.source and not self.source.source.strip():
             raise ValueError("`grounded` needs `true`, a text or a `file`")
-        if self.file and not self.file_text:
-            raise invalid([(("file",), f"`{self.file}` is empty")])
+        try:
+            _ = self.file_text
+        except ValueError as error:
+            raise invalid([(("file",), str(error))]) from None
         return self
 
     @cached_property
     def file_text(self) -> str:
-        if not self.file:
-            return ""
-        try:
-            if self.file.stat().st_size > _MAX_SOURCE_BYTES:
-                raise invalid([(("file",), f"`{self.file}` is larger than the limit of 1 MiB")])
-            return self.file.read_text("utf-8-sig").strip()
-        except (OSError, UnicodeError) as error:
-            cause = getattr(error, "strerror", "it is not UTF-8")
-            raise invalid([(("file",), f"`{self.file}` cannot be read: {cause}")]) from None
+        if self.file and self.file.stat().st_size > _MAX_SOURCE_BYTES:
+            raise ValueError(f"`{self.file}` is larger than the limit of 1 MiB")
+        return read_text_file(self.file) if self.file else ""
 
     @property
     def needs(self) -> str | None:  # type: ignore[override]

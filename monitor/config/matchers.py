@@ -2,7 +2,6 @@
 
 import math
 import operator
-import unicodedata
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -83,7 +82,7 @@ class PathMatchers(Matcher):
 def fold(text: str, *, case: bool = True, form: bool = True, spaces: bool = True) -> str:
     """The text without differences of case, Unicode form and runs of white space."""
     if form:
-        text = unicodedata.normalize("NFKC", text)
+        text = composed(text, "NFKC")
     if case:
         text = text.casefold()
     return " ".join(text.split()) if spaces else text
@@ -177,6 +176,8 @@ def _equals(written: str, value: Any, _: Variables) -> bool:
         return False
     if isinstance(value, dict | list):
         return as_json_text(value) == written
+    if str(value) == written and isinstance(value, int):
+        return True  # also an id that is too long for `typed`
     typed = written.typed()
     return isinstance(typed, bool) == isinstance(value, bool) and bool(typed == value)
 

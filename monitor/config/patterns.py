@@ -9,7 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from time import thread_time
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import regex
 
@@ -25,6 +25,8 @@ MAX_SIZE_ON_LOOP = 50_000
 # Compiling writes out each counted repeat, and has no time limit.
 MAX_REPEATS = 100_000
 _COUNTED_REPEAT = re.compile(r"(\)?)\{([0-9]{1,20})(?:,[0-9]*)?\}")
+_SHORT_TEXT = 1000
+_MANY_MARKS = r"([\p{M}\p{Grapheme_Extend}]{32})"
 
 T = TypeVar("T")
 
@@ -75,8 +77,11 @@ class Pattern(Template):
         return _timed(lambda **limit: [m.span() for m in finditer(composed_text, **limit) if m[0]])
 
 
-def composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
+def composed(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
+    """Normalising takes time quadratic in a run of combining marks, so a long run is cut up."""
+    if len(text) < _SHORT_TEXT or text.isascii():
+        return unicodedata.normalize(form, text)
+    return "".join([unicodedata.normalize(form, part) for part in regex.split(_MANY_MARKS, text)])
 
 
 def search(pattern: str, text: str) -> regex.Match[str] | None:

@@ -17,6 +17,7 @@ Loader = yaml.CBaseLoader
 
 _CUT_BY_COMMENT = re.compile(r" #[A-Za-z-]*[0-9]")
 _NO_BREAK_SPACE = re.compile(rb"^ *(-|(- )?\w+:)?\xc2\xa0", re.MULTILINE)  # from a web page
+_MARKDOWN_FENCE = re.compile(rb"^(\xef\xbb\xbf)?```", re.MULTILINE)
 _HINTS = {
     "mapping values are not allowed": "put quotes around text that holds `: `",
     "unknown escape character": "put a pattern or a path in single quotes",
@@ -66,16 +67,20 @@ class YamlReader:
                 self._next()
         except yaml.MarkedYAMLError as error:
             if odd := _NO_BREAK_SPACE.search(self._source):
-                line = self._source.count(b"\n", 0, odd.start()) + 1
+                line = self._line_at(odd.start())
                 raise _not_yaml(line, "a no-break space stands where a space should") from None
+            if fence := _MARKDOWN_FENCE.search(self._source):
+                line = self._line_at(fence.start())
+                raise _not_yaml(line, "remove the ``` lines, which belong to Markdown") from None
             quoted = error.context and "quoted" in error.context
             mark = error.context_mark if quoted else error.problem_mark
             raise _not_yaml(mark.line + 1 if mark else 1, str(error.problem)) from None
         except yaml.reader.ReaderError as error:
-            raise _not_yaml(
-                self._source.count(b"\n", 0, error.position) + 1, error.reason
-            ) from None
+            raise _not_yaml(self._line_at(error.position), error.reason) from None
         return value
+
+    def _line_at(self, byte: int) -> int:
+        return self._source.count(b"\n", 0, byte) + 1
 
     def _value(self, event: Any, depth: int) -> Any:
         if type(event) is yaml.AliasEvent:

@@ -10,6 +10,7 @@ import re
 import weakref
 from collections import deque
 from functools import lru_cache
+from itertools import pairwise
 from urllib.parse import quote, quote_plus, unquote
 
 import orjson
@@ -24,6 +25,10 @@ _SENSITIVE_NAME = re.compile(
 _URL = re.compile(r"(\w[\w+.-]*)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)\??([^#]*)")
 _TOKEN_LIKE = re.compile(r"(?=.*\d|.+[A-Z]).{8,}|.{20,}")
 
+# Names of products, methods, models and versions can look like tokens, and replies repeat them.
+_CAMEL_CASE = re.compile(r"[A-Za-z][a-z]{1,9}[A-Z][a-z]{1,9}")
+_NAMES_NO_SECRET = re.compile(r"deployments|models?|(api[-_])?version", re.IGNORECASE)
+_MIN_SECRET_PATH = 10
 _LONG = 100  # characters, as in the signed tokens that a file is rotated to every hour
 _MAX_LONG = 1000
 _MAX_SPENT = 256
@@ -71,23 +76,34 @@ def _list_literals() -> None:
     _literals = tuple(sorted(spelt, key=len, reverse=True))
 
 
-def register_url(url: str) -> bool:
-    """Register the parts of a URL that may grant access. False if it is not a URL."""
+def register_url(url: str, *, is_credential: bool = False) -> bool:
+    """Register the parts of a URL that may grant access. False if it is not a URL.
+
+    A webhook's URL is a credential, so its whole path and query count, whatever they look like.
+    """
     parts = _URL.match(url)
     if not parts:
         return False
     scheme, userinfo, host, path, query = (part or "" for part in parts.groups())
     user, _, password = userinfo.partition(":")
-    pairs = [pair.partition("=") for pair in query.split("&")]
-    named = [password, *(value for name, _, value in pairs if is_sensitive_name(name))]
-    unnamed = [user, *path.split("/"), *(value for _, _, value in pairs)]
+    pairs = [pair.partition("=")[::2] for pair in query.split("&")]
+    secret = [password, *(value for name, value in pairs if is_sensitive_name(name))]
+    if is_credential:
+        secret += [part for part in (path, query) if len(part) >= _MIN_SECRET_PATH]
+    labelled = [("", user), *pairwise(path.split("/")), *pairs]
     if not scheme.startswith(("http", "ws", "postgres")):
-        unnamed.append(host)  # notification URLs put a token where the host would be
-    for part in named + [part for part in unnamed if _TOKEN_LIKE.fullmatch(part)]:
+        labelled.append(("", host))  # notification URLs put a token where the host would be
+    for part in secret + [part for label, part in labelled if _looks_like_token(label, part)]:
         if "{{" not in part:
             register(part)
             register(unquote(part))
     return True
+
+
+def _looks_like_token(label: str, part: str) -> bool:
+    """`label` is a parameter's name, or the segment before this one in a path."""
+    is_name = _NAMES_NO_SECRET.fullmatch(label) or _CAMEL_CASE.fullmatch(part)
+    return bool(_TOKEN_LIKE.fullmatch(part)) and (not is_name or is_sensitive_name(part))
 
 
 def scrub(text: str) -> str:

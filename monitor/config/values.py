@@ -64,6 +64,18 @@ def as_json(value: Any) -> Any:
     return value.typed() if isinstance(value, Plain) else value
 
 
+def read_text_file(path: Path) -> str:
+    """Without the white space around it. Raises ValueError, also if there is no text."""
+    try:
+        text = path.read_text("utf-8-sig").strip()
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", "it is not UTF-8")
+        raise ValueError(f"`{path}` cannot be read: {cause}") from None
+    if not text:
+        raise ValueError(f"`{path}` is empty")
+    return text
+
+
 def parse_duration(text: object) -> float:
     """Seconds, from `30s`, `5m` or `1h30m`."""
     if isinstance(text, int | float):

@@ -38,3 +38,20 @@ def test_what_comes_from_outside_is_a_secret_unless_its_key_is_public(
     value, _ = expanded("x-auth: Bearer ${file:token}\nmodel: ${MODEL}\napi_key: skua-4410")
     assert value["x-auth"] == "Bearer gull-7731"
     assert scrub("gull-7731 tern-mini skua-4410") == "[secret] tern-mini [secret]"
+
+
+def test_the_names_in_a_bots_address_are_not_masked_but_its_tokens_are(expanded, monkeypatch):
+    for name, value in {"HOST": "petrel.example", "PORT": "61093", "PART": "fulmar"}.items():
+        monkeypatch.setenv(name, value)
+    expanded(
+        "url: http://${HOST}:${PORT}/deployments/auk-4o-mini/PuffinBot/${PART}/x7Gq29LmTz"
+        "?api-version=2031-10-21&code=guillemot-58"
+    )
+    public = "PuffinBot on auk-4o-mini, 2031-10-21, petrel.example:61093"
+    assert scrub(f"{public} fulmar x7Gq29LmTz guillemot-58") == public + " [secret]" * 3
+
+
+def test_a_webhooks_path_and_query_are_secret_whatever_they_look_like(expanded, monkeypatch):
+    monkeypatch.setenv("HOOK", "https://hooks.example/in/razorbill?k=shearwater")
+    expanded("alerts: [{url: '${HOOK}'}]\nheartbeat: https://ping.example/kittiwake")
+    assert scrub("/in/razorbill?k=shearwater /kittiwake") == "[secret]?[secret] [secret]"

@@ -1,5 +1,6 @@
 import asyncio
 import threading
+import unicodedata
 
 import pytest
 
@@ -77,3 +78,16 @@ def test_a_variable_matches_literally():
     pattern = Pattern("^{{ price }}$")
     assert pattern.search("$1.50", {"price": "$1.50"})
     assert not pattern.search("$1x50", {"price": "$1.50"})
+
+
+def test_a_long_run_of_combining_marks_is_normalised_in_short_pieces(monkeypatch):
+    lengths, normalize = [], unicodedata.normalize
+
+    def measured(form, text):
+        lengths.append(len(text))
+        return normalize(form, text)
+
+    monkeypatch.setattr(unicodedata, "normalize", measured)
+    text = patterns.composed("Ko\u0308ln " + "\u0301\u0316" * 5000)
+    assert text.startswith("Köln ") and len(text) == 10_005
+    assert max(lengths) <= 32

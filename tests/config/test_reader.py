@@ -63,6 +63,7 @@ def test_other_ways_to_save_a_file_give_the_same_values_and_lines(saved):
         ("a: 1\nuser: {{ name }}", 2, "starts with {{"),
         ('a: 1\nmatches: "\\d+"', 2, "single quotes"),
         ("a:\n\tb: 1", 2, "not tabs"),
+        ("# copied\n```yaml\na: 1\n```", 2, "remove the ``` lines"),
         ("a: 1\nuser: Grüße zu #12345", 2, "takes the rest as a comment"),
         ("a: 1\nuser: *sigh", 2, "no anchor `&sigh`"),
         ("a: &a [*a]", 1, "no anchor"),
