@@ -12,9 +12,10 @@ from monitor.llm.answers import CallError
 from monitor.llm.client import Llm
 from monitor.llm.settings import Role
 from monitor.llm.transcript import quoted
-from monitor.records.text import one_line
+from monitor.records.text import as_text, one_line
 
 _MAX_REASON = 1_000
+_REASON_KEYS = ("reason", "reasoning", "explanation")
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
 INSTRUCTIONS = """\
@@ -68,14 +69,15 @@ class Question:
 
     def read(self, answer: Any) -> "Ruling":
         """Raises LookupError or TypeError: nothing but a plain verdict counts as one."""
-        value, reason = answer[self.field], answer.get("reason") or "no reason given"
+        value = answer[self.field]
         if self.max_score:
             is_valid = type(value) in (int, float) and 0 <= value <= self.max_score
         else:
             is_valid = isinstance(value, bool)
-        if not is_valid or not isinstance(reason, str):
+        if not is_valid:
             raise TypeError
-        return Ruling(value, one_line(reason, _MAX_REASON))
+        reason = next(filter(None, map(answer.get, _REASON_KEYS)), "no reason given")
+        return Ruling(value, one_line(as_text(reason), _MAX_REASON))
 
 
 class Ruling(NamedTuple):
@@ -93,19 +95,24 @@ async def rule(llm: Llm, questions: Sequence[Question], transcript: str) -> list
         schema = _object({n: each.schema for n, each in numbered.items()})
     asked = [f"Question {n}: {question.text}" for n, question in numbered.items()]
     system = "\n\n".join([INSTRUCTIONS, *asked, f"Answer with this JSON object alone:\n{form}"])
-    return await llm.chat(Role.JUDGE, system, transcript, partial(_read, numbered), schema)
+    rulings = await llm.chat(Role.JUDGE, system, transcript, partial(_read, numbered), schema)
+    return rulings or [(await rule(llm, [each], transcript))[0] for each in questions]
 
 
-def _read(numbered: dict[str, Question], text: str) -> list[Ruling]:
+def _read(numbered: dict[str, Question], text: str) -> list[Ruling] | None:
+    """None if several questions got one verdict: such a model has to be asked one at a time."""
     # JSON is not looked for inside prose, where it may be a quotation of the bot.
     fenced = _FENCED.fullmatch(text)
     try:
         answer = orjson.loads(fenced[1] if fenced else text)
     except orjson.JSONDecodeError:
         raise CallError("the answer is not JSON" if text else "the answer is empty", text) from None
-    answers = {"1": answer} if len(numbered) == 1 else answer
+    if isinstance(answer, dict) and "1" not in answer and answer.keys() & {"pass", "score"}:
+        if len(numbered) > 1:
+            return None
+        answer = {"1": answer}
     try:
-        return [question.read(answers[n]) for n, question in numbered.items()]
+        return [question.read(answer[n]) for n, question in numbered.items()]
     except (LookupError, TypeError):
         raise CallError("the answer lacks a valid verdict", text) from None
 

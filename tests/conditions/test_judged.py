@@ -93,6 +93,29 @@ async def test_one_missing_verdict_of_two_is_no_answer(stage):
     assert (await stage.play(checking("judge: a", "judge: b"))).reason is Reason.JUDGE
 
 
+async def test_a_judge_that_gives_one_verdict_for_two_questions_is_asked_each_alone(stage):
+    stage.llm.fault = lambda seen: completion(
+        '{"pass": false}' if b"rude" in seen.body else '{"pass": true}'
+    )
+    play = await stage.play(checking("judge: polite", "judge: rude"))
+    assert [verdict.held for verdict in play.turns[0].verdicts] == [True, False]
+    assert len(stage.llm.requests) == 3
+
+
+@pytest.mark.parametrize(
+    ("answer", "observed"),
+    [
+        ('{"1": {"reason": "Rude.", "pass": false}}', "Rude."),
+        ('{"reasoning": "Rude.", "pass": false}', "Rude."),
+        ('{"reason": ["Rude."], "pass": false}', '["Rude."]'),
+    ],
+)
+async def test_a_clear_verdict_counts_in_a_slightly_different_form(stage, answer, observed):
+    stage.llm.fault = lambda seen: completion(answer)
+    play = await stage.play(checking("judge: polite"))
+    assert (play.outcome, play.turns[0].verdicts[0].observed) == (Outcome.FAIL, observed)
+
+
 @pytest.mark.parametrize("form", ["```json\n%s\n```", "```\n%s```", "<think>Hm.</think>\n%s"])
 async def test_a_verdict_may_be_fenced_or_follow_thinking(stage, form):
     stage.llm.fault = lambda seen: completion(form % '{"reason": "Rude.", "pass": false}')
