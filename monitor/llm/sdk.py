@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -15,6 +14,7 @@ from monitor.llm.answers import Answer, CallError
 from monitor.llm.ledger import CallResult
 from monitor.llm.settings import LlmEndpoint
 from monitor.net.client import Client
+from monitor.net.pacing import retry_after_seconds
 from monitor.net.response import Response
 from monitor.records.outcomes import PlayError, Reason
 
@@ -26,6 +26,7 @@ _RESULTS = {
     Reason.RATE_LIMITED: CallResult.RATE_LIMITED,
     Reason.CONNECTION: CallResult.UNAVAILABLE,
     Reason.CREDENTIALS: CallResult.UNAVAILABLE,
+    Reason.OWN_NETWORK: CallResult.UNAVAILABLE,
     Reason.HTTP_STATUS: CallResult.UNAVAILABLE,
 }
 
@@ -141,9 +142,8 @@ def _retry_after(response: Response | None) -> float | None:
         return _PAUSE
     if 300 <= response.status < 500 and response.status not in (408, 409, 429):
         return None
-    with suppress(ValueError):
-        return max(0, float(response.headers.get("retry-after", "")))
-    return _PAUSE
+    asked = retry_after_seconds(response.headers.get("retry-after", ""))
+    return _PAUSE if asked is None else asked
 
 
 def _tokens(usage: object, name: str, text: str) -> int:

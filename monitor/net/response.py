@@ -15,6 +15,7 @@ from monitor.records.outcomes import PlayError, Reason
 MAX_JSON_DEPTH = 100
 _MAX_QUOTE = 64 * 1024
 _INFLATE_STEP = 64 * 1024
+_NOT_THE_SERVERS_FAULT = {407: Reason.OWN_NETWORK, 429: Reason.RATE_LIMITED}
 # An escaped backslash and a whole pair come first, so that only a lone half is left for the group.
 _SURROGATE = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))", re.IGNORECASE)
 
@@ -69,7 +70,7 @@ class Response:
         if 300 <= self.status < 400:
             detail += "; redirects are not followed, so set the URL that it leads to"
             raise PlayError(Reason.HTTP_STATUS, detail, self.headers.get("location", ""))
-        reason = Reason.RATE_LIMITED if self.status == 429 else Reason.HTTP_STATUS
+        reason = _NOT_THE_SERVERS_FAULT.get(self.status, Reason.HTTP_STATUS)
         raise PlayError(reason, detail, self.text[:_MAX_QUOTE])
 
 

@@ -44,6 +44,7 @@ class Reason(StrEnum):
 
     RATE_LIMITED = "rate_limited", "inconclusive", "the bot answered 429"
     CREDENTIALS = "credentials", "inconclusive", "our token could not be obtained or renewed"
+    OWN_NETWORK = "own_network", "inconclusive", "our proxy is unusable, or we ran out of sockets"
     SETUP = "setup", "inconclusive", "a `setup` request failed"
     BACKEND = "backend", "inconclusive", "the back end of an `http` condition did not answer"
     JUDGE = "judge", "inconclusive", "the judge or the embeddings gave no usable answer"

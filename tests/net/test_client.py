@@ -1,4 +1,5 @@
 import asyncio
+import errno
 import gzip
 import ssl
 from contextlib import asynccontextmanager, suppress
@@ -207,6 +208,28 @@ async def test_a_proxy_gets_the_request_and_its_own_credentials(client):
         await client(proxy=url.replace("//", "//u:p@")).channel().fetch(Request("GET", target))
     assert heads[0].startswith(f"GET {target} ".encode())
     assert b"proxy-authorization: basic dtpw" in heads[0].lower()
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+async def test_a_proxy_that_is_down_or_turns_us_away_is_not_the_servers_fault(client, scheme):
+    request = Request("GET", f"{scheme}://127.0.0.1:{free_port()}/chat")
+    refusal = b"HTTP/1.1 407 Who\r\nContent-Length: 0\r\n\r\n"
+    async with raw_server(sending(refusal)) as (refusing, _):
+        for proxy in (refusing, f"http://127.0.0.1:{free_port()}"):
+            with pytest.raises(PlayError) as raised:
+                await client(proxy=proxy).channel().fetch(request)
+            assert raised.value.reason is Reason.OWN_NETWORK
+
+
+async def test_running_out_of_sockets_is_not_the_servers_fault(client, monkeypatch):
+    def no_socket(*_, **__):
+        raise OSError(errno.EMFILE, "Too many open files")
+
+    request = Request("GET", f"http://127.0.0.1:{free_port()}/chat")
+    with monkeypatch.context() as patched, pytest.raises(PlayError, match="ulimit") as raised:
+        patched.setattr("socket.socket", no_socket)
+        await client().channel().fetch(request)
+    assert raised.value.reason is Reason.OWN_NETWORK
 
 
 async def test_the_environments_proxy_applies_unless_the_host_is_exempt(client, monkeypatch):
