@@ -9,6 +9,7 @@ from monitor.alerts.text import percent
 from monitor.config.values import format_duration
 from monitor.records.incidents import (
     ChangeEvent,
+    ChangeKind,
     Incident,
     IncidentCase,
     IncidentKind,
@@ -30,6 +31,8 @@ _ENDINGS = {
     Resolution.ACCEPTED: "was accepted as normal",
     Resolution.REMOVED: "was removed from the configuration",
 }
+# The other kinds may be mere symptoms, so they come second.
+_CAUSES = ChangeKind.MARK, ChangeKind.MODEL, ChangeKind.VERSION, ChangeKind.FINGERPRINT
 
 
 def plays_needed(notice: Notice) -> list[str]:
@@ -47,7 +50,9 @@ def incident_message(
     cases = incident.cases if resolved else incident.open_cases
     details = [_detail(case, base_url, plays) for case in _detailed(notice)]
     summary = _ending(notice) if resolved else _trouble(incident, details)
-    nearest = sorted(notice.changes, key=lambda change: abs(change.at - incident.since))
+    nearest = sorted(
+        notice.changes, key=lambda c: (c.kind not in _CAUSES, abs(c.at - incident.since))
+    )
     books = dict.fromkeys(filter(None, (runbooks.get(case.suite) for case in cases)))
     return Message(
         id=incident.id,
@@ -71,8 +76,7 @@ def incident_message(
 
 
 def change_message(change: ChangeEvent, base_url: str) -> Message:
-    place = "/".join(filter(None, (change.suite, change.case)))
-    summary = f"{change.bot}: {change.summary}" + (f" ({place})" if place else "")
+    summary = f"{change.bot}: {change.summary_with_case}"
     message = _one_off(Kind.CHANGE, Severity.INFO, summary, change.bot, base_url, change.at)
     message.changes = [_change(change)]
     return message

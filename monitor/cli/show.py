@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from sqlalchemy import Connection
 
+from monitor.alerts.text import from_onset
 from monitor.cli import common, results
 from monitor.cli.status import incident_lines
 from monitor.cli.stored import opened_store, stored_settings, when
@@ -20,6 +21,7 @@ from monitor.runner.script import Script
 from monitor.store import incidents, runs, suites
 from monitor.store.store import Store
 from monitor.watch.holding import Holder, StoredLocks
+from monitor.watch.onset import changes_near
 
 Wanted = Annotated[
     str,
@@ -37,11 +39,16 @@ def show(
     """Show a stored conversation, or an incident with its first bad conversation."""
     with opened_store(stored_settings(config)) as store, store.reading() as db:
         incident, play = find(db, wanted)
+        changes = changes_near(db, incident) if incident else []
     if json:
         typer.echo(as_json_text(incident or (play and play.as_json())))
         return
     if incident:
-        typer.echo("\n".join([*incident_lines(incident, time.time()), ""]))
+        changed = (
+            f"  changed {from_onset(change.at, incident.since)}: {one_line(change.summary)}"
+            for change in changes
+        )
+        typer.echo("\n".join([*incident_lines(incident, time.time()), *changed, ""]))
     if play:
         typer.echo(f"{headline(play)}, {when(play.started_at, time.time())}, play {play.id}")
         typer.echo("\n".join(transcript(play, everything=True)))

@@ -147,4 +147,5 @@ def _notes(state: Overview) -> Iterator[str]:
 
 def _changes(changes: list[ChangeEvent], now: float) -> Iterator[str]:
     for change in changes:
-        yield f"changed {when(change.at, now)} on {change.bot}: {one_line(change.summary)}"
+        what = one_line(change.summary_with_case)
+        yield f"changed {when(change.at, now)} on {change.bot}: {what}"

@@ -45,7 +45,8 @@ class Reporter(Listener):
         if run:
             _log_run(run)
         for change in decision.changes:
-            log.info("%s: %s", change.bot, change.summary, extra={"fields": {"bot": change.bot}})
+            fields = {"bot": change.bot}
+            log.info("%s: %s", change.bot, change.summary_with_case, extra={"fields": fields})
         for notice in decision.notices:
             incident = notice.incident
             fields = {"bot": incident.bot, "incident": incident.id, "kind": incident.kind}

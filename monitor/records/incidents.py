@@ -84,6 +84,10 @@ class ChangeEvent:
     suite: str | None = None
     case: str | None = None
 
+    @property
+    def summary_with_case(self) -> str:
+        return f"{self.summary} ({self.suite}/{self.case})" if self.case else self.summary
+
 
 class NoticeKind(StrEnum):
     OPENED = "opened"

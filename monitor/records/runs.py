@@ -54,7 +54,6 @@ class SuiteSummary:
     cases: dict[str, CaseSummary] = field(default_factory=dict)
     last_run: str | None = None  # the latest scheduled one
     last_run_at: float | None = None
-    last_run_seconds: float | None = None
     last_run_cases: list[str] = field(default_factory=list)
     baseline: float | None = None
     cache_lifetime: float | None = None  # as noticed from the plays
@@ -85,7 +84,6 @@ class SuiteSummary:
         assert run.finished_at is not None
         self.runs += 1
         self.last_run, self.last_run_at = run.id, run.finished_at
-        self.last_run_seconds = run.finished_at - run.started_at
         self.last_run_cases = [play.case for play in plays]
         for play in plays:
             case = self.cases.setdefault(play.case, CaseSummary())

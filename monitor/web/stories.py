@@ -6,18 +6,12 @@ from sqlalchemy import Connection
 
 from monitor.alerts import compose
 from monitor.alerts.message import Message
-from monitor.detection.changes import near
-from monitor.detection.state import BotState
 from monitor.records.controls import Control
-from monitor.records.incidents import ChangeKind, Incident, IncidentCase, Notice, NoticeKind
+from monitor.records.incidents import Incident, IncidentCase, Notice, NoticeKind
 from monitor.records.plays import CaseKey, Play
 from monitor.store import controls, incidents, outbox, runs
+from monitor.watch.onset import changes_near
 from monitor.watch.plan import Plan
-
-_AROUND_ONSET = 2 * 3600  # more than `near` takes
-_MOST_CHANGES = 2000
-# The other kinds may be mere symptoms, so they come second.
-_CAUSES = ChangeKind.MARK, ChangeKind.MODEL, ChangeKind.VERSION, ChangeKind.FINGERPRINT
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,15 +34,10 @@ class Story:
 
 def headline(db: Connection, plan: Plan, incident: Incident, now: float) -> Headline:
     kind = NoticeKind.RESOLVED if incident.resolved_at else NoticeKind.OPENED
-    start = min(incident.since - _AROUND_ONSET, incident.well_at or incident.since)
-    end = incident.since + _AROUND_ONSET
-    around = incidents.changes_between(db, start, end, incident.bot, _MOST_CHANGES)
-    changes = near(BotState(changes=around[::-1]), incident)
-    notice = Notice(kind, incident, incident.resolved_at or now, changes)
+    notice = Notice(kind, incident, incident.resolved_at or now, changes_near(db, incident))
     plays = runs.plays_by_id(db, compose.plays_needed(notice))
     runbooks = plan.runbooks(incident.bot)
     message = compose.incident_message(notice, plan.settings.base_url, runbooks, plays)
-    message.changes.sort(key=lambda change: change.kind not in _CAUSES)
     return Headline(incident, message)
 
 

@@ -73,6 +73,14 @@ def test_status_leads_from_the_incident_to_its_conversation(cron, paged):
     assert cron("show", "nothing").exit_code == 2
 
 
+def test_an_incident_is_shown_with_the_changes_near_its_onset(cron, paged, time_machine):
+    time_machine.shift(60)
+    cron("mark", "release 2.14")
+    assert re.search(
+        r"changed 1m\w* after it began: release 2.14", cron("show", paged["id"]).output
+    )
+
+
 def test_status_does_not_look_healthy_when_nothing_runs(cron, time_machine):
     assert cron("status").exit_code == 3
     cron("serve")
