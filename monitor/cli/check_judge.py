@@ -53,7 +53,7 @@ class Trial:
 def check_judge(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[SUITE_FILE]...", help="By default, those in monitor.yaml."),
+        typer.Argument(metavar="SUITE_FILE", help="By default, those in monitor.yaml."),
     ] = None,
     config: common.ConfigOption = common.DEFAULT_CONFIG,
     suite: common.SuiteFilter = None,

@@ -24,10 +24,14 @@ DEFAULT_CONFIG = Path("monitor.yaml")
 ConfigOption = Annotated[
     Path, typer.Option("--config", "-c", envvar="BOTCANARY_CONFIG", help="The configuration file.")
 ]
-BotFilter = Annotated[list[str] | None, typer.Option("--bot", help="Only this bot.")]
-SuiteFilter = Annotated[list[str] | None, typer.Option("--suite", "-s", help="Only this suite.")]
+BotFilter = Annotated[
+    list[str] | None, typer.Option("--bot", metavar="NAME", help="Only this bot.")
+]
+SuiteFilter = Annotated[
+    list[str] | None, typer.Option("--suite", "-s", metavar="NAME", help="Only this suite.")
+]
 CaseFilter = Annotated[
-    list[str] | None, typer.Option("--case", help="Only this case; * is any text.")
+    list[str] | None, typer.Option("--case", metavar="NAME", help="Only this case; * is any text.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 YesOption = Annotated[

@@ -27,7 +27,7 @@ _PLAY_ID = re.compile(r"(botcanary-)?[0-9a-f]{16}")  # or its session id
 def import_files(
     files: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE...", help="Files, folders or ids of stored conversations."),
+        typer.Argument(metavar="FILE", help="Files, folders or ids of stored conversations."),
     ],
     output: authoring.OutputOption = None,
     config: common.ConfigOption = common.DEFAULT_CONFIG,

@@ -34,7 +34,7 @@ def init(
     source: Annotated[
         str | None,
         typer.Argument(
-            metavar="[KIND]",
+            metavar="KIND",
             help=f"One of: {', '.join(entries.kinds())}. Or the bot's URL. "
             "With --from-curl: the command, or a file.",
         ),

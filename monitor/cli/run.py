@@ -25,14 +25,18 @@ from monitor.runner.script import Script
 def run(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[SUITE_FILE]...", help="By default, those in monitor.yaml."),
+        typer.Argument(metavar="SUITE_FILE", help="By default, those in monitor.yaml."),
     ] = None,
     config: common.ConfigOption = common.DEFAULT_CONFIG,
     bot: common.BotFilter = None,
     suite: common.SuiteFilter = None,
     case: common.CaseFilter = None,
-    tag: Annotated[list[str] | None, typer.Option("--tag", "-t", help="Only this tag.")] = None,
-    repeat: Annotated[int, typer.Option(min=1, max=10_000, help="Plays of each case.")] = 1,
+    tag: Annotated[
+        list[str] | None, typer.Option("--tag", "-t", metavar="NAME", help="Only this tag.")
+    ] = None,
+    repeat: Annotated[
+        int, typer.Option(metavar="N", min=1, max=10_000, help="Plays of each case.")
+    ] = 1,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show passes too.")] = False,
     json: common.JsonOption = False,
     junit: Annotated[Path | None, typer.Option(help="Also write JUnit XML to this file.")] = None,

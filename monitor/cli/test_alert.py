@@ -24,7 +24,7 @@ _MAX_PAUSE = 30
 
 def test_alert(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[RECEIVER]...", help="By default all of them.")
+        list[str] | None, typer.Argument(metavar="RECEIVER", help="By default all of them.")
     ] = None,
     hold: Annotated[
         str, typer.Option(metavar="DURATION", help="How long the alert stays open, such as 1m.")

@@ -7,7 +7,7 @@ from typer import style
 
 from monitor.conditions.tools import describe_calls
 from monitor.config.values import format_duration
-from monitor.records.outcomes import Outcome
+from monitor.records.outcomes import Outcome, Reason
 from monitor.records.plays import Play, Reply, Verdict
 from monitor.records.text import as_json_text, one_line, printable
 
@@ -33,7 +33,8 @@ def headline(play: Play) -> str:
 def transcript(play: Play, *, everything: bool = False) -> Iterator[str]:
     """Its lines. With `everything`, also the conditions that held and each reply's state."""
     if play.outcome is not Outcome.PASS:
-        yield f"  {one_line(play.detail, 600)} ({play.reason})"
+        reason = "" if play.reason is Reason.CONDITION else f" ({play.reason})"
+        yield f"  {one_line(play.detail, 600)}{reason}"
     if play.quote:
         yield _field("said", one_line(play.quote, 600))
     if play.greeting:

@@ -84,7 +84,7 @@ def test_a_played_turn_gives_conditions_only_if_it_passed(tmp_path, flow, expect
     for file in "run.json", "play.json":
         result = botcanary("import", file)
         assert first_turn(result.stdout).get("conditions") == expected
-        assert ("expected flow: other" in result.stdout) == (expected is None)
+        assert result.stdout.count("expected flow: other") == (expected is None)
 
 
 def test_a_stored_conversation_is_found_by_its_id(tmp_path):

@@ -59,7 +59,7 @@ def test_a_failure_shows_the_turn_the_expectation_and_the_transcript(stage):
     lines = [" ".join(line.split()) for line in output.splitlines()]
     assert lines[:8] == [
         "FAIL s/wrong on support",
-        "turn 2: expected equals: three (condition)",
+        "turn 2: expected equals: three",
         *("turn 1", "user hi", "bot hi", "turn 2", "user two", "bot two"),
     ]
     assert lines.count("observed two") == 1
@@ -124,3 +124,7 @@ def test_a_stopped_run_sends_its_teardown(stage, stop):
         process.wait_until(lambda: stage.said)
         assert process.stop() == 128 + stop
     assert stage.shop_calls == ["GET /shop"]
+
+
+def test_the_usage_line_names_its_argument_plainly():
+    assert "run [OPTIONS] [SUITE_FILE]...\n" in botcanary("run", "--help").stdout

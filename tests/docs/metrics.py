@@ -19,7 +19,8 @@ max by (bot, suite) (botcanary_suite_pass_ratio)
 max by (bot, suite, case) (increase(botcanary_case_results_total{{outcome="fail"}}[1h]))
 ```
 
-Only `store_up`, `config_*`, `page_info`, `build_info` and the standard `process_*` metrics describe one process.
+Only `store_up`, `config_*`, `page_info`, `build_info` and the standard `process_*` metrics describe
+one process.
 Pass rates count conversations, in scheduled runs only, and leave inconclusive ones out. Counters
 are there at 0 from the start, and a ratio is absent until it is measured. A case has six series,
 and a suite about fifty.

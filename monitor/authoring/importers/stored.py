@@ -33,9 +33,10 @@ def draft_of_play(play: Play, line: int | None = None) -> Draft:
                 for name in _STATE if is_sound else ():
                     setattr(recording.reply, name, getattr(last, name))
         if not is_sound:
-            expected = [f"\nexpected {verdict.expected}" for verdict in turn.verdicts]
+            expected = [f"expected {verdict.expected}" for verdict in turn.verdicts]
+            cause = [] if turn.unmet else [play.detail]
             why = "this turn did not pass, so write its conditions yourself"
-            recording.skip("".join([play.detail, *expected]), why, line)
+            recording.skip("\n".join(cause + expected), why, line)
     return recording.draft()
 
 
