@@ -71,7 +71,9 @@ class _Answer:
         if kind == "artifactUpdate":
             artifact = body["artifact"]
             parts = self.artifacts.setdefault(artifact["artifactId"], [])
-            parts[len(parts) if body.get("append") else 0 :] = artifact["parts"]
+            if not body.get("append"):
+                parts.clear()
+            parts += artifact["parts"]
             return
         status = self.status = body["status"]
         if status == self._stale and "timestamp" in status:  # it has yet to take our message up
@@ -180,6 +182,6 @@ class A2aConversation(Conversation[A2aSettings]):
 
 def _result(response: Any) -> Any:
     if error := response.get("error"):
-        hint = "; check `version`" * (error.get("code") in _WRONG_VERSION)
+        hint = "; check `version`" if error.get("code") in _WRONG_VERSION else ""
         raise PlayError(Reason.BOT_ERROR, f"the agent reported an error{hint}", as_text(error))
     return response["result"]

@@ -98,8 +98,11 @@ class _Run:
                 raise PlayError(Reason.BROKEN_STREAM, "the agent's run failed", quote)
 
     def messages(self) -> list[Any]:
-        said = [each.as_message(name) for name, each in self._said.items()]
-        return self._messages + [each for each in said if each["content"] or len(each) > 3]
+        return self._messages + [
+            said.as_message(name)
+            for name, said in self._said.items()
+            if "".join(said.pieces) or said.calls or said.answers
+        ]
 
     def _patch(self, operations: list[Any]) -> None:
         for operation in operations:

@@ -141,7 +141,7 @@ class Conversation(ABC, Generic[S]):
         try:
             yield
         except PlayError as error:
-            raise PlayError(error.reason, f"{step}: {error.detail}", error.quote) from None
+            raise error.during(step) from None
 
     async def _within_timeout(self, work: Callable[[], Awaitable[T]]) -> T:
         self._started = self.channel.now()

@@ -192,6 +192,6 @@ class MappedConversation(Conversation[S]):
         return any(map(secrets.is_sensitive_name, (name, kept.source, *headers)))
 
     def _require(self, keep: dict[str, Kept], document: Any) -> None:
-        for name in keep.keys() - self._given:
+        if name := next((name for name in keep if name not in self._given), None):
             detail = f"`{keep[name].source}` ({name}) is absent; received {shape_of(document)}"
             raise PlayError(Reason.REPLY_SHAPE, detail)

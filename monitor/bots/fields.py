@@ -10,6 +10,8 @@ from monitor.records.outcomes import PlayError, Reason
 from monitor.records.plays import Button, ToolCall
 from monitor.records.text import one_line
 
+# What reading JSON of another shape raises.
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 _TYPE_NAMES = {str: "text", bool: "boolean", int: "number", float: "number", type(None): "null"}
 _WORDS_FOR_NO = ("false", "no", "0", "none", "null", "off")
 _ARGUMENT_KEYS = ("arguments", "args", "input", "parameters", "params", "tool_input", "toolInput")
@@ -115,7 +117,7 @@ def expecting(protocol: str, received: Any) -> Iterator[None]:
     """For reading JSON of a known shape. Another shape is the bot's error, not our fault."""
     try:
         yield
-    except (AttributeError, LookupError, TypeError, ValueError):
+    except MALFORMED:
         detail = f"this is not what {protocol} answers; received {shape_of(received)}"
         raise PlayError(Reason.REPLY_SHAPE, detail) from None
 
@@ -131,7 +133,7 @@ def shape_of(value: Any, depth: int = 3) -> str:
             f"{shape_of(value[key], depth - 1)}"
             for key in list(value)[:12]
         ]
-        return "{" + ", ".join(shown + ["..."] * (len(value) > 12)) + "}"
+        return "{" + ", ".join(shown) + (", ...}" if len(value) > 12 else "}")
     if isinstance(value, list):
         return f"[{shape_of(value[0], depth) if value else ''}]"
     return _TYPE_NAMES[type(value)]

@@ -9,10 +9,10 @@ import orjson
 from pydantic import Field, model_validator
 
 from monitor.bots.base import BotSettings, Conversation, Message
-from monitor.bots.fields import json_or_text, shape_of
+from monitor.bots.fields import expecting, json_or_text
 from monitor.bots.openai_chat import ChatApi
 from monitor.bots.openai_responses import ResponsesApi
-from monitor.bots.openai_wire import MALFORMED, Api, Completion, FunctionCall, raise_if_error
+from monitor.bots.openai_wire import Api, Completion, FunctionCall, raise_if_error
 from monitor.config.model import Model
 from monitor.config.templates import JsonTemplate, Template, Variables
 from monitor.config.values import Json, Text
@@ -112,11 +112,8 @@ class OpenAiConversation(Conversation[OpenAiSettings]):
                 await response.read()
                 reply.raw = response.json()
         raise_if_error(reply.raw, Reason.BOT_ERROR)
-        try:
+        with expecting("an OpenAI-compatible API", reply.raw):
             completion = self._api.read(reply.raw)
-        except MALFORMED:
-            detail = f"the response is no completion; received {shape_of(reply.raw)}"
-            raise PlayError(Reason.REPLY_SHAPE, detail) from None
         # With a limit of its own, the real bot would show the shortened text too.
         if completion.is_cut and not (self.settings.max_tokens and completion.text):
             raise PlayError(Reason.BOT_ERROR, "the model ran out of tokens", completion.text)

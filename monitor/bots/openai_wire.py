@@ -6,14 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from monitor.bots.fields import MALFORMED
 from monitor.net.response import parse_json
 from monitor.net.streams import Event
 from monitor.records.outcomes import PlayError, Reason
 from monitor.records.plays import ToolCall
 from monitor.records.text import as_text
-
-# What reading JSON of another shape raises.
-MALFORMED = (AttributeError, LookupError, TypeError)
 
 
 @dataclass(slots=True)

@@ -63,10 +63,9 @@ class RasaConversation(Conversation[RasaSettings]):
         try:
             return (await self.channel.fetch(Request("GET", url))).json()
         except PlayError as error:
-            hint = " (it needs `--enable-api` and `token`)" * (error.reason is Reason.HTTP_STATUS)
-            raise PlayError(
-                error.reason, f"the tracker{hint}: {error.detail}", error.quote
-            ) from None
+            is_refused = error.reason is Reason.HTTP_STATUS
+            hint = " (it needs `--enable-api` and `token`)" if is_refused else ""
+            raise error.during(f"the tracker{hint}") from None
 
 
 def _read_state(tracker: Any, reply: Reply) -> None:

@@ -23,7 +23,7 @@ class Finding(NamedTuple):
 
     @classmethod
     def undecided(cls, error: PlayError) -> "Finding":
-        return cls(None, f"{error.detail}: {error.quote}".removesuffix(": "), error.reason)
+        return cls(None, error.with_quote, error.reason)
 
 
 @dataclass(slots=True)

@@ -139,10 +139,8 @@ class Access(Model):
 
     @model_validator(mode="after")
     def _one_authorization(self) -> Self:
-        if (
-            sum(map(bool, (self.obtains_tokens, self.basic_auth, "authorization" in self.headers)))
-            > 1
-        ):
+        ways = self.obtains_tokens, self.basic_auth is not None, "authorization" in self.headers
+        if ways.count(True) > 1:
             raise ValueError("more than one setting here fills the Authorization header")
         return self
 

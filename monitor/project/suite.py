@@ -59,9 +59,14 @@ class SuiteFile(Model):
     @field_validator("labels")
     @classmethod
     def _suit_prometheus(cls, labels: dict[str, str]) -> dict[str, str]:
-        if bad := [n for n in labels if n in _OWN_LABELS or not _LABEL_NAME.fullmatch(n)]:
-            why = "is set by botcanary or Prometheus", "needs letters, digits and _ only"
-            raise invalid(((n,), f"the label `{n}` {why[n not in _OWN_LABELS]}") for n in bad)
+        problems = []
+        for name in labels:
+            if name in _OWN_LABELS:
+                problems.append(((name,), f"the label `{name}` is set by botcanary or Prometheus"))
+            elif not _LABEL_NAME.fullmatch(name):
+                problems.append(((name,), f"the label `{name}` needs letters, digits and _ only"))
+        if problems:
+            raise invalid(problems)
         return labels
 
 

@@ -116,7 +116,7 @@ def _templated(document: Document, values: dict[str, Any], where: Location) -> d
         if isinstance(value, str) and "{{" in value:
             try:
                 parsed[name] = Template(value)
-                for used in sorted(parsed[name].names - BUILT_IN_VARIABLES):
+                if used := min(parsed[name].names - BUILT_IN_VARIABLES, default=None):
                     raise ValueError(unknown("built-in variable", used, sorted(BUILT_IN_VARIABLES)))
             except ValueError as error:
                 document.report((*where, name), str(error))

@@ -68,3 +68,10 @@ class PlayError(Exception):
         self.reason = reason
         self.detail = detail
         self.quote = quote
+
+    def during(self, step: str) -> "PlayError":
+        return PlayError(self.reason, f"{step}: {self.detail}", self.quote)
+
+    @property
+    def with_quote(self) -> str:
+        return f"{self.detail}: {self.quote}" if self.quote else self.detail

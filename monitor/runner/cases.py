@@ -19,9 +19,14 @@ _MAX_ROW_LABEL = 60
 
 
 def _variable_names(values: dict[str, Any]) -> dict[str, Any]:
-    if bad := [name for name in values if not name.isidentifier() or name in _RESERVED]:
-        why = "is built in; choose another name", "is no variable name; use letters, digits and _"
-        raise invalid(((name,), f"`{name}` {why[name not in _RESERVED]}") for name in bad)
+    problems = []
+    for name in values:
+        if name in _RESERVED:
+            problems.append(((name,), f"`{name}` is built in; choose another name"))
+        elif not name.isidentifier():
+            problems.append(((name,), f"`{name}` is no variable name; use letters, digits and _"))
+    if problems:
+        raise invalid(problems)
     return values
 
 

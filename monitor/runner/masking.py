@@ -47,6 +47,5 @@ def masked(text: str, spans: Iterable[Span]) -> str:
 
 def _stands_alone(text: str, start: int, end: int) -> bool:
     after_escape = text[max(start - 2, 0) : start].startswith("\\")  # JSON's \n ends a word too
-    return (after_escape or not text[start - 1 : start].isalnum()) and not text[
-        end : end + 1
-    ].isalnum()
+    before, after = text[start - 1 : start], text[end : end + 1]
+    return (after_escape or not before.isalnum()) and not after.isalnum()

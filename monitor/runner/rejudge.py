@@ -77,5 +77,5 @@ async def _judge(checks: Sequence[Check], scene: Scene) -> list[bool | None]:
     held: list[bool | None] = [None] * (len(judged) - len(repeatable))
     for check, verdict in zip(repeatable, verdicts, strict=True):
         is_mixed = len(check.leaves) > len(check.consulted)
-        held.append(verdict.held or (None if masked and is_mixed else verdict.held))
+        held.append(None if masked and is_mixed and not verdict.held else verdict.held)
     return held

@@ -33,9 +33,8 @@ class Script:
     def needs_llm(self) -> bool:
         turns = self.case.turns
         checks = [*self.always, *(check for turn in turns for check in turn.conditions)]
-        return any(turn.user.generate or turn.user.goal for turn in turns) or any(
-            leaf.llm_role for check in checks for leaf in check.consulted
-        )
+        is_generated = any(turn.user.generate or turn.user.goal for turn in turns)
+        return is_generated or any(check.is_judged for check in checks)
 
 
 def fingerprint(*written: Any) -> str:

@@ -54,9 +54,7 @@ class Session:
                 await self._play_turn(turn, result, words)
                 _raise_unless_held(result)
             except PlayError as error:
-                raise PlayError(
-                    error.reason, f"turn {n + 1}: {error.detail}", error.quote
-                ) from None
+                raise error.during(f"turn {n + 1}") from None
 
     async def _play_turn(self, turn: Turn, result: TurnResult, words: list[str]) -> None:
         limit = turn.user.max_turns if turn.user.goal else 1
@@ -141,8 +139,15 @@ class Session:
         return [name for name in missing if name in uncaptured]
 
     def _scene(self, reply: Reply, earlier: Sequence[Reply] = ()) -> Scene:
-        for_llm = self._redacted, self._for_llm, self._llm
-        return Scene(reply, self._variables.all, earlier, *for_llm, self._backends)
+        return Scene(
+            reply,
+            self._variables.all,
+            earlier,
+            conversation=self._redacted,
+            fill=self._for_llm,
+            llm=self._llm,
+            backends=self._backends,
+        )
 
     async def _evaluate(self, checks: Sequence[Check], scene: Scene) -> list[Verdict]:
         return await evaluate(checks, scene, self._variables.given)

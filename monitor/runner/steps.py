@@ -42,5 +42,5 @@ async def _send(step: Step, backends: Mapping[str, Backend], variables: PlayVari
         is_json = any(not capture.matches for capture in step.capture.values())
         body = response.json() if is_json else None
         answer = Reply(response.text, raw=body, data=body if isinstance(body, dict) else {})
-        for name in await variables.capture(step.capture, answer):
-            raise PlayError(Reason.REPLY_SHAPE, f"the response has no `{step.capture[name]}`")
+        if missing := await variables.capture(step.capture, answer):
+            raise PlayError(Reason.REPLY_SHAPE, f"the response has no `{step.capture[missing[0]]}`")

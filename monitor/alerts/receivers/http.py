@@ -46,7 +46,7 @@ async def deliver(access: Access, request: Request) -> None:
     except PlayError as error:
         wait = retry_after_seconds(response.headers.get("retry-after", ""))
         raise DeliveryError(
-            f"{error.detail}: {error.quote}".removesuffix(": "),
+            error.with_quote,
             retry_after=_RATE_LIMIT_PAUSE if wait is None and response.status == 429 else wait,
             malformed=response.status in _MALFORMED,
         ) from None
