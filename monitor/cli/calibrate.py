@@ -27,7 +27,7 @@ _MOST_UNANSWERED = 5  # runs in a row
 
 
 def calibrate(
-    names: Annotated[list[str], typer.Argument(metavar="SUITE...", help="The suites, by name.")],
+    names: Annotated[list[str], typer.Argument(metavar="SUITE", help="The suites, by name.")],
     config: common.ConfigOption = common.DEFAULT_CONFIG,
     bot: common.BotFilter = None,
     case: common.CaseFilter = None,

@@ -14,10 +14,14 @@ from monitor.watch import actions
 from monitor.watch.overview import served_at
 from monitor.watch.plan import Plan
 
-Reason = Annotated[str, typer.Option("--reason", "-r", help="Why; it is recorded and shown.")]
+Reason = Annotated[
+    str, typer.Option("--reason", "-r", metavar="TEXT", help="Why; it is recorded and shown.")
+]
 For = Annotated[str, typer.Option("--for", metavar="DURATION", help="How long, such as 2h.")]
-Cases = Annotated[list[str] | None, typer.Option("--case", help="Only this case.")]
-IncidentId = Annotated[str | None, typer.Option("--incident", help="Only this incident.")]
+Cases = Annotated[list[str] | None, typer.Option("--case", metavar="NAME", help="Only this case.")]
+IncidentId = Annotated[
+    str | None, typer.Option("--incident", metavar="ID", help="Only this incident.")
+]
 
 
 def silence(
@@ -47,7 +51,7 @@ def pause(
 
 def resume(
     ids: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID]...", help="As `status` lists them.")
+        list[str] | None, typer.Argument(metavar="ID", help="As `status` lists them.")
     ] = None,
     config: common.ConfigOption = common.DEFAULT_CONFIG,
     bot: common.BotFilter = None,
@@ -84,7 +88,9 @@ def accept(
 
 
 def mark(
-    note: Annotated[str, typer.Argument(help='What happened, such as "release 2.14".')],
+    note: Annotated[
+        str, typer.Argument(metavar="NOTE", help='What happened, such as "release 2.14".')
+    ],
     config: common.ConfigOption = common.DEFAULT_CONFIG,
     bot: common.BotFilter = None,
 ) -> None:
