@@ -19,7 +19,8 @@ MASK = "[secret]"
 MIN_LENGTH = 4
 
 _SENSITIVE_NAME = re.compile(
-    r"authorization|secret|passw|credential|bearer|cookie|dsn|(token|key|\bpin|_pin|\bsig)$",
+    r"authorization|secret|passw|credential|bearer|cookie|dsn"
+    r"|(token|key|\bauth|\bpin|_pin|\bsig)$",
     re.IGNORECASE,
 )
 _URL = re.compile(r"(\w[\w+.-]*)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)\??([^#]*)")
@@ -133,9 +134,10 @@ def _inside_json(known: frozenset[str], literals: tuple[str, ...]) -> list[str]:
 
 def spellings(value: str) -> frozenset[str]:
     """The forms in which a value turns up when a server echoes it."""
-    escaped = (json.dumps(value, ensure_ascii=flag)[1:-1] for flag in (True, False))
+    in_json = [json.dumps(value, ensure_ascii=flag)[1:-1] for flag in (True, False)]
+    in_json.append(in_json[0].replace("/", "\\/"))  # as PHP writes it
     raw = value.encode(errors="replace")
-    return frozenset({value, quote(raw, safe=""), quote_plus(raw), *escaped})
+    return frozenset({value, quote(raw), quote(raw, safe=""), quote_plus(raw), *in_json})
 
 
 @lru_cache(maxsize=4)

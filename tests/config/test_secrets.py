@@ -29,3 +29,13 @@ def test_the_quick_search_passes_a_clean_record_but_no_number_that_is_a_secret()
     secrets.register("90817263")
     assert not secrets.may_be_in(Reply("Hello", raw={"pin": 1}))
     assert secrets.may_be_in(Reply("Hello", raw={"pin": 90817263}))
+
+
+@pytest.mark.parametrize("echo", [r"ab\/cd+ef=", "ab/cd%2Bef%3D", "ab%2Fcd%2Bef%3D"])
+def test_a_base64_key_is_masked_however_its_slash_is_escaped(echo):
+    secrets.register("ab/cd+ef=")
+    assert secrets.scrub(f"<{echo}>") == "<[secret]>"
+
+
+def test_an_auth_header_is_named_like_a_secret_and_an_author_is_not():
+    assert [*map(secrets.is_sensitive_name, ["X-Auth", "auth", "author"])] == [True, True, False]
