@@ -39,8 +39,8 @@ class RegressionSettings(Model):
         0.0,
         ge=0,
         le=0.5,
-        description="The share of its usual passes that a healthy bot may lose for a while, "
-        "such as 0.02 for one that dips by 2% at busy hours.",
+        description="The share of its usual passes that a healthy bot may lose on average, "
+        "such as 0.01 for one that dips by 2% at busy hours.",
     )
     resolve_after: Duration | None = Field(
         None,
