@@ -47,7 +47,7 @@ def test_a_failure_is_shown_without_its_secret_and_exits_1(config, server):
     result = botcanary("test-alert", "-c", config)
 
     assert result.exit_code == 1
-    assert "FAILED webhook: HTTP 404 Not Found: /hook/[secret]\n" in result.stdout
+    assert "FAILED webhook: HTTP 404 Not Found: [secret]\n" in result.stdout
     assert "ok     pagerduty" in result.stdout
 
 
