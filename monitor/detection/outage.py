@@ -77,6 +77,7 @@ def observe(
     onset = down.excursion.onset
     if bad:
         _add_erroring(state, onset)
+    if bad or not was_confirmed:  # the plays of a recovery are no part of it
         for play in plays:
             state.down_counts.setdefault(play.case, Count()).add(play.outcome is not Outcome.PASS)
     if was_confirmed:

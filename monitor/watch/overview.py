@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from monitor.alerts.settings import AlertSettings
 from monitor.detection.standing import current_model
 from monitor.detection.state import BotState
-from monitor.records.incidents import Incident
+from monitor.records.incidents import Incident, IncidentKind
 from monitor.records.outcomes import Outcome, pass_ratio
 from monitor.records.plays import CaseKey
 from monitor.records.runs import SuiteSummary
@@ -102,6 +102,7 @@ def overview(db: Connection, settings: AlertSettings, now: float) -> Overview:
     muting = Muting(db, settings, now)
     open_incidents = incidents.open_ones(db)
     troubled = {(i.bot, case.suite) for i in open_incidents for case in i.open_cases}
+    down_since = {i.bot: i.opened_at for i in open_incidents if i.kind is IncidentKind.OUTAGE}
     standings = []
     for key, (progress, summary) in suites.watched(db).items():
         times = timetable(progress.schedule, progress.timezone, key)
@@ -118,7 +119,8 @@ def overview(db: Connection, settings: AlertSettings, now: float) -> Overview:
             Health.INCIDENT: key in troubled,
             Health.OVERDUE: now > due_at + allowed,
             Health.PAUSED: pause,
-            Health.SUSPECT: any(case.suspect for case in summary.cases.values()),
+            Health.SUSPECT: any(case.suspect for case in summary.cases.values())
+            or (summary.last_run_at or now) < down_since.get(key[0], 0),
             Health.FAILING: latest & {Outcome.FAIL, Outcome.ERROR},
             Health.INCONCLUSIVE: Outcome.INCONCLUSIVE in latest,
             Health.WAITING: Outcome.PASS not in latest or None in latest,

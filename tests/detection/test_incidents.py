@@ -209,3 +209,14 @@ def test_after_any_faults_every_page_resolves_and_restarts_change_nothing(seed):
     for state in world.states.values():
         assert not any(case.suspect for case in standing.case_standings(state).values())
     assert not world.reruns
+
+
+def test_an_outage_that_comes_and_goes_counts_its_good_plays_too():
+    world = settled(suite_of(1), 20)
+    suite = world.suites["suite"]
+    for is_down in [True, True, False] * 20:
+        world.bot.ending = {FIRST: Reason.HTTP_STATUS} if is_down else {}
+        if not world.pages:
+            world.play(suite, suite.by_name, Source.SCHEDULED, world.now + 300)
+    [page] = world.pages
+    assert 0 < page.incident.cases[0].present_rate < 0.5

@@ -71,6 +71,15 @@ async def test_a_bot_that_is_down_is_one_incident_and_gets_no_more_reruns(world)
     assert len(world.bot.heard) == 6 * 4
 
 
+async def test_a_daily_suite_does_not_look_healthy_while_its_bot_is_down(world):
+    world.write(s=suite("a", "b"), t=suite("c", "d"), u=suite("e", schedule="1d"))
+    async with world.started():
+        await world.run(HOUR)
+        world.bot.status = 503
+        await world.run(HOUR / 2)
+        assert world.overview.suites[-1].health in (Health.SUSPECT, Health.INCIDENT)
+
+
 async def test_errors_in_one_small_suite_are_no_outage_since_a_daily_suite_is_asked(world):
     world.write(s=suite("a", "b", "c"), t=suite("d", "e", "f", "g", schedule="1d"))
     async with world.started():

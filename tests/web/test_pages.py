@@ -18,7 +18,7 @@ def verdict(page):
 async def test_the_overview_is_green_only_while_every_suite_has_just_passed(world, visit):
     site = await visit()
     assert verdict(await site.html("/")) == "idle"
-    assert "1 suite not run yet" in await site.text("/")
+    assert "1 suite not fully played yet" in await site.text("/")
 
     await world.run()
     assert verdict(await site.html("/")) == "good"
