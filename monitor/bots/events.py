@@ -1,6 +1,7 @@
 """Gathers the events of a stream or a WebSocket into one Reply."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Callable
 from typing import Annotated, Any, Literal
 
@@ -20,6 +21,8 @@ from monitor.records.text import as_text
 MAX_EVENTS = 100_000
 _EVENTS_AT_ONCE = 100  # then the event loop is let go, as it times other bots' replies
 _DONE = {"data": "[DONE]"}
+_OBJECT_START = re.compile(r'\s*\{\s*"')
+_CITATION = re.compile(r"\s*\[[\d, ]*\]\s*")  # in a stream of plain text, [1] is no list
 
 
 def _bare_text_is_data(written: Any) -> Any:
@@ -123,8 +126,8 @@ class Gathering:
 
 
 def _value(data: str) -> Any:
-    if not data.lstrip().startswith('{"'):
-        return json_or_text(data)
+    if not _OBJECT_START.match(data):
+        return data if _CITATION.fullmatch(data) else json_or_text(data)
     try:
         return parse_json(data)
     except PlayError as error:

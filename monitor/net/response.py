@@ -58,7 +58,10 @@ class Response:
     @property
     def text(self) -> str:
         charset = _charset(self.headers.get("content-type", ""))
-        return self.body.decode(charset, "replace").removeprefix("\ufeff")
+        try:
+            return self.body.decode(charset, "replace").removeprefix("\ufeff")
+        except (LookupError, UnicodeError):  # a codec that is not for text, such as base64
+            raise PlayError(Reason.REPLY_SHAPE, "the response's charset is unusable") from None
 
     def json(self) -> Any:
         return parse_json(self.text)

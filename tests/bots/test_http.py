@@ -204,6 +204,26 @@ async def test_a_stream_without_a_configured_marker_is_still_checked(tmp_path, l
     assert played.reason is reason
 
 
+async def test_a_cut_event_breaks_the_stream_however_its_json_is_spaced(tmp_path):
+    body = 'data: {"delta": "Hallo"}\n\ndata: { "del'
+    played, _ = await talk(tmp_path, lambda seen: web.Response(text=body), SSE)
+    assert played.reason is Reason.BROKEN_STREAM
+
+
+async def test_a_citation_in_a_stream_of_plain_text_stays_text(tmp_path):
+    body = "data: See\n\ndata:  [1, 2]\n\n"
+    entry = SSE.replace("$.delta", "$.data")
+    played, _ = await talk(tmp_path, lambda seen: web.Response(text=body), entry)
+    assert texts(played) == ["See [1, 2]"]
+
+
+@pytest.mark.parametrize("charset", ["base64", "idna"])
+async def test_a_charset_that_is_not_for_text_is_the_bots_error(tmp_path, charset):
+    headers = {"content-type": f"application/json; charset={charset}"}
+    played, _ = await talk(tmp_path, lambda seen: web.Response(body=b"{}", headers=headers), PLAIN)
+    assert played.reason is Reason.REPLY_SHAPE
+
+
 async def test_the_raw_stream_holds_no_pieces_of_the_text_and_no_repeats(tmp_path):
     chunks = [{"delta": piece, "id": "m1"} for piece in ("DE89", "3704", "0044")]
     played, _ = await talk(tmp_path, lambda seen: sse(*chunks, {"usage": 3}), SSE)
