@@ -6,6 +6,8 @@ from functools import cache
 import yaml
 from jsonschema import Draft202012Validator
 
+from monitor.bots.registry import BOT_TYPES
+from monitor.conditions.registry import CONDITIONS
 from monitor.project.schemas import json_schema
 
 
@@ -23,11 +25,13 @@ for tag, pattern in {
 
 
 @cache
-def _validator(file):
+def _validator(file, *kinds):
+    """`kinds` are for the cache: the schema grows when a test installs a plug-in."""
     return Draft202012Validator(json_schema(file))
 
 
 def marks(file, text):
     """What an editor would underline in a "monitor" or "suite" file."""
-    errors = _validator(file).iter_errors(yaml.load(text, _CoreSchema))
+    validator = _validator(file, *BOT_TYPES.installed, *CONDITIONS.installed)
+    errors = validator.iter_errors(yaml.load(text, _CoreSchema))
     return [f"{error.json_path}: {error.message}" for error in errors]
