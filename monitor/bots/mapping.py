@@ -38,11 +38,13 @@ class Mapped(Model):
         return self.path.get(document)
 
     def may_match_nothing(self, documents: list[Any]) -> bool:
-        """No event of a kind, or nothing under a wildcard or filter, is no sign of a new shape."""
+        """No event of a kind, or no item for a wildcard or filter, is no sign of a new shape."""
         chosen = [each for each in documents if selects(self.when, each)]
         if self.when and not chosen:
             return True
-        return not self.path.is_singular and any(map(self.path.has_start, chosen))
+        if self.path.is_singular or any(map(self.path.has_items, chosen)):
+            return False
+        return any(map(self.path.has_start, chosen))
 
 
 # The first that finds something counts.

@@ -51,6 +51,10 @@ class JsonPath(Parsed):
         """Whether the part before the first wildcard or filter exists."""
         return _follow(document, self._steps) is not ABSENT
 
+    def has_items(self, document: Any) -> bool:
+        """Whether the last wildcard or filter finds anything for the steps after it to look in."""
+        return self._query is not None and self._query.selects(document)
+
 
 def dotted(value: Any, name: str) -> Any:
     """The value under `name`, or else under the path `address.lines.0`; or ABSENT."""

@@ -253,3 +253,24 @@ def test_a_faulty_entry_is_refused(tmp_path, entry, problem):
     config = f"bots:\n  support: {{{entry.replace('URL', 'http://127.0.0.1:1')}}}\n"
     [found] = problems_of(write_project(tmp_path, config, main=suite(["hi"])))
     assert problem in found
+
+
+@pytest.mark.parametrize(
+    ("path", "messages", "reason"),
+    [
+        ("'$.messages[*].tool_calls'", [{"calls": ["refund"]}], Reason.REPLY_SHAPE),
+        ("'$.messages[*].tool_calls'", [{"text": "x"}, {"tool_calls": []}], Reason.OK),
+        ("'$.messages[*].tool_calls'", [], Reason.OK),
+        ("'$.messages[?@.kind == 1].call'", [{"kind": 2}], Reason.OK),
+        ("'$.messages[?@.kind == 1].call'", [{"kind": 1, "tool": "refund"}], Reason.REPLY_SHAPE),
+        ("{path: '$.messages[*].tool_calls', optional: true}", [{"text": "x"}], Reason.OK),
+    ],
+)
+async def test_a_rename_behind_a_wildcard_is_told_from_no_items(tmp_path, path, messages, reason):
+    played, _ = await talk(
+        tmp_path,
+        lambda seen: {"reply": "x", "messages": messages},
+        f"{BOT}, reply: {{text: $.reply, tool_calls: {path}}}",
+        {"user": "hi", "conditions": [{"not": {"tool": "refund"}}]},
+    )
+    assert played.reason is reason

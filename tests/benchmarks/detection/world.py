@@ -2,7 +2,6 @@
 
 import pickle
 from dataclasses import dataclass, field, replace
-from itertools import count
 from math import sin, tau
 from random import Random
 
@@ -94,7 +93,7 @@ class World:
         self.due = {s.name: START + i * s.interval / len(suites) for i, s in enumerate(suites)}
         self.reruns, self.notices, self.changes = {}, [], []
         self.plays = dict.fromkeys(Source, 0)
-        self.ids = count()
+        self.last_id = 0
         self.configure(suites)
 
     def configure(self, suites):
@@ -136,7 +135,8 @@ class World:
         plays = []
         for index, case in enumerate(cases):
             started_at = start + index * self.bot.seconds / self.slots
-            play = Play(str(next(self.ids)), "bot", suite.name, case, "", started_at)
+            self.last_id += 1
+            play = Play(str(self.last_id), "bot", suite.name, case, "", started_at)
             self.bot.play(play)
             plays.append(play)
             ended = started_at + play.duration
