@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-ALL = "conversations", "peers", "streaming", "scale", "commands", "pages", "endurance", "detection"
+ALL = "peers", "streaming", "scale", "commands", "pages", "endurance", "detection"
 
 for name in sys.argv[1:] or ALL:
     print(f"\n## {name}\n", flush=True)

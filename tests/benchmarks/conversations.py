@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -167,6 +168,19 @@ def report(folder, url, repeats, others):
     print(f"\n`botcanary --help`: {shown.wall * 1000:.0f} ms wall, {shown.cpu * 1000:.0f} ms CPU")
 
 
+@contextmanager
+def folder_and_bot():
+    command = [sys.executable, HERE / "conversations_bot.py"]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen(command, stdout=subprocess.PIPE) as bot,
+    ):
+        try:
+            yield Path(folder), f"http://127.0.0.1:{int(bot.stdout.readline())}"
+        finally:
+            bot.terminate()
+
+
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=5)
@@ -174,17 +188,9 @@ def main(arguments=None):
     options = parser.parse_args(arguments)
     if options.peers:
         peers.install()
-    command = [sys.executable, HERE / "conversations_bot.py"]
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(command, stdout=subprocess.PIPE) as bot,
-    ):
-        try:
-            url = f"http://127.0.0.1:{int(bot.stdout.readline())}"
-            others = peers.commands(url, AT_ONCE) if options.peers else {}
-            report(Path(folder), url, options.repeats, others)
-        finally:
-            bot.terminate()
+    with folder_and_bot() as (folder, url):
+        others = peers.commands(url, AT_ONCE) if options.peers else {}
+        report(folder, url, options.repeats, others)
 
 
 if __name__ == "__main__":

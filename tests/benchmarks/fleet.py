@@ -2,15 +2,12 @@
 
 import os
 import re
-import subprocess
-import sys
-import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 
-from tests.benchmarks.conversations import CONFIG, HERE, make_cases, suite_lines
+from tests.benchmarks.conversations import CONFIG, folder_and_bot, make_cases, suite_lines
 from tests.support.daemons import Served
 from tests.support.processes import free_port
 
@@ -41,17 +38,9 @@ class Fleet:
 
 @contextmanager
 def fleet(delay=0):
-    command = [sys.executable, HERE / "conversations_bot.py"]
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(command, stdout=subprocess.PIPE) as bot,
-    ):
-        try:
-            url = f"http://127.0.0.1:{int(bot.stdout.readline())}"
-            httpx.post(f"{url}/start?delay={delay}", trust_env=False)
-            yield Fleet(Path(folder), url)
-        finally:
-            bot.terminate()
+    with folder_and_bot() as (folder, url):
+        httpx.post(f"{url}/start?delay={delay}", trust_env=False)
+        yield Fleet(folder, url)
 
 
 @contextmanager

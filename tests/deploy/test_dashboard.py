@@ -53,8 +53,8 @@ def evaluate(program, tmp_path):
     return check
 
 
-# Grafana 11 reads only the classic format.
-@pytest.mark.filterwarnings("ignore:Prefer using dashboardv2")
+@pytest.mark.real
+@pytest.mark.filterwarnings("ignore:Prefer using dashboardv2")  # Grafana 11 reads only the classic
 def test_the_committed_file_is_what_the_generator_writes():
     pytest.importorskip("grafana_foundation_sdk")
     from deploy.grafana.dashboard import render

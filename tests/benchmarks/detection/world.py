@@ -93,7 +93,7 @@ class World:
         self.due = {s.name: START + i * s.interval / len(suites) for i, s in enumerate(suites)}
         self.reruns, self.notices, self.changes = {}, [], []
         self.plays = dict.fromkeys(Source, 0)
-        self.last_id = 0
+        self.next_id = 0
         self.configure(suites)
 
     def configure(self, suites):
@@ -135,8 +135,8 @@ class World:
         plays = []
         for index, case in enumerate(cases):
             started_at = start + index * self.bot.seconds / self.slots
-            self.last_id += 1
-            play = Play(str(self.last_id), "bot", suite.name, case, "", started_at)
+            play = Play(str(self.next_id), "bot", suite.name, case, "", started_at)
+            self.next_id += 1
             self.bot.play(play)
             plays.append(play)
             ended = started_at + play.duration
