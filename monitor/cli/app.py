@@ -11,8 +11,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from monitor.cli.memory import kept_to_the_end
 from monitor.daemon import logs
+from monitor.daemon.memory import kept_to_the_end
 
 # name: ("module:function" under monitor.cli, what --help says)
 COMMANDS = {

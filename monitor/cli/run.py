@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from monitor.cli import common, results
-from monitor.cli.memory import kept_to_the_end
+from monitor.daemon.memory import kept_to_the_end
 from monitor.project.loader import load_project
 from monitor.project.project import Project
 from monitor.project.selection import select

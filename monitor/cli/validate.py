@@ -6,9 +6,9 @@ import typer
 
 from monitor.alerts.message import Kind, Message
 from monitor.cli import common
-from monitor.cli.memory import kept_to_the_end
 from monitor.cli.tables import table
 from monitor.config.values import format_duration
+from monitor.daemon.memory import kept_to_the_end
 from monitor.detection.estimates import estimate, runs_per_day
 from monitor.project.loader import load_project
 from monitor.records.notifications import Status

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from monitor.config.problems import ConfigError
+from monitor.daemon.memory import collector_paused
 from monitor.project.loader import Loader, suite_files
 from monitor.project.project import Project
 from monitor.records.text import count
@@ -82,7 +83,8 @@ class Reloader:
         started = time.time_ns()
         self._loader = Loader(self._path)
         try:
-            return self._loader.project()
+            with collector_paused():
+                return self._loader.project()
         finally:
             # A file that changed while it was read is left out, so that it is read again.
             stamps, during = self._stamps(), range(started, time.time_ns())
