@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import accumulate
+from math import inf
 
 from prometheus_client import generate_latest
 from prometheus_client.metrics_core import Metric as Family
@@ -15,7 +16,7 @@ _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 
 
 class Exposition(Collector):
-    """One scrape. A metric with a sample for each case is written directly, since with 5,000
+    """One scrape. `add_many` and histograms are written directly, since with 5,000
     cases the library's checks of every label would take most of a second."""
 
     def __init__(self) -> None:
@@ -25,28 +26,24 @@ class Exposition(Collector):
     def add(self, name: str, labels: Sequence[str], value: float | None, **more: str) -> None:
         """Nothing is added for None."""
         if value is not None:
-            self._family(name).add_sample(PREFIX + name, _named(name, labels) | more, value)
+            named = dict(zip(METRICS[name].labels.split(), map(str, labels), strict=True))
+            self._family(name).add_sample(PREFIX + name, named | more, value)
 
     def add_many(self, name: str, samples: Iterable[tuple[tuple[str, ...], float | None]]) -> None:
-        lines = [
-            f"{_series(name, labels)} {value}\n" for labels, value in samples if value is not None
-        ]
-        self._lines.setdefault(name, []).extend(lines)
+        self._write(name, _layout(name), samples)
 
     def add_histogram(
         self,
         name: str,
-        labels: Sequence[str],
-        bounds: Sequence[float],
+        labels: tuple[str, ...],
+        bounds: tuple[float, ...],
         counts: list[int],
         total: float,
     ) -> None:
-        family, named = self._family(name), _named(name, labels)
-        for bound, below in zip((*bounds, float("inf")), accumulate(counts), strict=True):
-            le = floatToGoString(bound)  # type: ignore[no-untyped-call]
-            family.add_sample(f"{family.name}_bucket", named | {"le": le}, below)
-        family.add_sample(f"{family.name}_count", named, sum(counts))
-        family.add_sample(f"{family.name}_sum", named, total)
+        buckets = [(*labels, le) for le in _upper_bounds(bounds)]
+        self._write(name, _layout(name, "_bucket"), zip(buckets, accumulate(counts), strict=True))
+        self._write(name, _layout(name, "_count"), [(labels, sum(counts))])
+        self._write(name, _layout(name, "_sum"), [(labels, total)])
 
     def collect(self) -> Iterator[Family]:
         return iter(self._families.values())
@@ -58,6 +55,16 @@ class Exposition(Collector):
             parts += [f"# HELP {PREFIX}{name} {meaning}\n# TYPE {PREFIX}{name} {kind}\n", *lines]
         return generate_latest(self) + "".join(parts).encode()
 
+    def _write(
+        self, name: str, layout: str, samples: Iterable[tuple[tuple[str, ...], float | None]]
+    ) -> None:
+        lines = [
+            layout % (*map(_escaped, labels), value)
+            for labels, value in samples
+            if value is not None
+        ]
+        self._lines.setdefault(name, []).append("".join(lines))
+
     def _family(self, name: str) -> Family:
         if name not in self._families:
             kind, _, meaning = METRICS[name]
@@ -65,18 +72,16 @@ class Exposition(Collector):
         return self._families[name]
 
 
-def _named(name: str, values: Sequence[str]) -> dict[str, str]:
-    return dict(zip(METRICS[name].labels.split(), map(str, values), strict=True))
-
-
-def _series(name: str, values: Sequence[str]) -> str:
-    return _layout(name).format(*map(_escaped, values))
+@cache
+def _layout(name: str, suffix: str = "") -> str:
+    names = METRICS[name].labels.split() + (["le"] if suffix == "_bucket" else [])
+    labels = ",".join(f'{label}="%s"' for label in names)
+    return f"{PREFIX}{name}{suffix}{{{labels}}} %s\n"
 
 
 @cache
-def _layout(name: str) -> str:
-    labels = ",".join(f'{label}="{{}}"' for label in METRICS[name].labels.split())
-    return PREFIX + name + "{{" + labels + "}}"
+def _upper_bounds(bounds: tuple[float, ...]) -> list[str]:
+    return [floatToGoString(bound) for bound in (*bounds, inf)]  # type: ignore[no-untyped-call]
 
 
 @lru_cache(maxsize=65536)

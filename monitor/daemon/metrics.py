@@ -60,15 +60,15 @@ def _suite(out: Exposition, planned: PlannedSuite, standing: SuiteStanding) -> N
         "suite_last_run_timestamp_seconds": summary.last_run_at,
         "suite_due_timestamp_seconds": standing.due_at,
         "suite_deadline_seconds": standing.deadline,
-        "suite_paused": standing.pause is not None,
+        "suite_paused": int(standing.pause is not None),
         "suite_paused_cases": standing.paused_cases,
-        "suite_silenced": standing.silence is not None,
+        "suite_silenced": int(standing.silence is not None),
         "suite_runs_total": summary.runs,
         "suite_skipped_runs_total": summary.skipped_runs,
         "suite_reruns_total": summary.reruns,
         "suite_failed_teardowns_total": summary.failed_teardowns,
     }.items():
-        out.add(name, key, value)
+        out.add_many(name, [(key, value)])
     failures = (((*key, why.outcome, why), summary.reasons.get(why, 0)) for why in _FAILURES)
     out.add_many("suite_failures_total", failures)
     counts, total = summary.latency_counts, summary.latency_sum
@@ -84,9 +84,8 @@ def _cases(out: Exposition, planned: PlannedSuite, standing: SuiteStanding, is_f
     if is_fresh and (latest := summary.latest):
         codes = ((key, _OUTCOME_CODES[case.reason.outcome]) for key, case in cases if case.reason)
         out.add_many("case_last_outcome", codes)
-        out.add("suite_pass_ratio", planned.key, pass_ratio(latest))
-        for outcome in Outcome:
-            out.add("suite_cases", [*planned.key, outcome], latest[outcome])
+        out.add_many("suite_pass_ratio", [(planned.key, pass_ratio(latest))])
+        out.add_many("suite_cases", (((*planned.key, o), latest[o]) for o in _OUTCOMES))
 
 
 def _incidents(out: Exposition, plan: Plan, overview: Overview) -> None:
