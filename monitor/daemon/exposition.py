@@ -41,7 +41,8 @@ class Exposition(Collector):
         total: float,
     ) -> None:
         buckets = [(*labels, le) for le in _upper_bounds(bounds)]
-        self._write(name, _layout(name, "_bucket"), zip(buckets, accumulate(counts), strict=True))
+        below = zip(buckets, accumulate(counts), strict=True)
+        self._write(name, _layout(name, "_bucket", "le"), below)
         self._write(name, _layout(name, "_count"), [(labels, sum(counts))])
         self._write(name, _layout(name, "_sum"), [(labels, total)])
 
@@ -59,7 +60,7 @@ class Exposition(Collector):
         self, name: str, layout: str, samples: Iterable[tuple[tuple[str, ...], float | None]]
     ) -> None:
         lines = [
-            layout % (*map(_escaped, labels), value)
+            layout % (*map(_escaped, labels), +value)  # True becomes 1
             for labels, value in samples
             if value is not None
         ]
@@ -73,9 +74,8 @@ class Exposition(Collector):
 
 
 @cache
-def _layout(name: str, suffix: str = "") -> str:
-    names = METRICS[name].labels.split() + (["le"] if suffix == "_bucket" else [])
-    labels = ",".join(f'{label}="%s"' for label in names)
+def _layout(name: str, suffix: str = "", *more_labels: str) -> str:
+    labels = ",".join(f'{label}="%s"' for label in (*METRICS[name].labels.split(), *more_labels))
     return f"{PREFIX}{name}{suffix}{{{labels}}} %s\n"
 
 

@@ -60,9 +60,9 @@ def _suite(out: Exposition, planned: PlannedSuite, standing: SuiteStanding) -> N
         "suite_last_run_timestamp_seconds": summary.last_run_at,
         "suite_due_timestamp_seconds": standing.due_at,
         "suite_deadline_seconds": standing.deadline,
-        "suite_paused": int(standing.pause is not None),
+        "suite_paused": standing.pause is not None,
         "suite_paused_cases": standing.paused_cases,
-        "suite_silenced": int(standing.silence is not None),
+        "suite_silenced": standing.silence is not None,
         "suite_runs_total": summary.runs,
         "suite_skipped_runs_total": summary.skipped_runs,
         "suite_reruns_total": summary.reruns,
@@ -94,7 +94,7 @@ def _incidents(out: Exposition, plan: Plan, overview: Overview) -> None:
         for case in incident.open_cases:
             key = CaseKey(incident.bot, case.suite, case.case)
             is_muted = overview.muting.case_silence(key, incident.id) is not None
-            silenced[incident.kind, incident.severity, *key] = int(is_muted)
+            silenced[incident.kind, incident.severity, *key] = is_muted
     out.add_many("incident_open", ((labels, 1) for labels in silenced))
     out.add_many("incident_silenced", silenced.items())
     totals = Counter((incident.bot, incident.kind) for incident in overview.incidents)
